@@ -36,8 +36,8 @@ static const char *const missing_rules[] = {"majority", "learn", "surrogate"};
 static const char *const transforms[] = {"none", "chord", "hellinger", "profile", "standardize"};
 static const char *const inputs[] = {"row", "listed", "array"};
 static const char *const value_types[] = {
-    "float",  "float4",   "integer", "date",    "timestamp",   "timestamptz", "time",
-    "timetz", "interval", "text",    "boolean", "number_code", "padded_text"};
+    "float",    "float4", "integer", "date",        "timestamp",   "timestamptz", "time", "timetz",
+    "interval", "text",   "boolean", "number_code", "padded_text", "enum",        "money"};
 
 static const DtField summary_fields[] = {
     {MEMBER(DtSummary, task), CHOICE(tasks)},

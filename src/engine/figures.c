@@ -38,6 +38,13 @@ double dt_class_probability(const DtModel *model, int32_t node, int32_t label)
     return fmin(class_weight(model, node, label) / model->nodes[node].weight, 1);
 }
 
+double dt_root_accuracy(const DtModel *model)
+{
+    if (model->summary.task != DT_CLASSIFICATION)
+        return NAN;
+    return dt_class_probability(model, 0, model->nodes[0].label);
+}
+
 double dt_node_gain(const DtModel *model, int32_t node)
 {
     const DtNode *nodes = model->nodes;

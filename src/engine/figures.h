@@ -21,6 +21,9 @@ double dt_class_probability(const DtModel *model, int32_t node, int32_t label);
 /* An inner node's impurity less its children's, and not below 0. */
 double dt_node_gain(const DtModel *model, int32_t node);
 
+/* The accuracy of giving every training row the root's label; NaN in regression. */
+double dt_root_accuracy(const DtModel *model);
+
 DtShownTree dt_shown_tree(const DtModel *model);
 
 /* Fills one figure for each feature. They add up to 1, or are all 0 when nothing is gained. */

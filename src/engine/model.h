@@ -34,10 +34,12 @@ typedef enum DtValueType {
     DT_TYPE_TIME,        /* microseconds since midnight */
     DT_TYPE_TIMETZ,      /* microseconds since midnight UTC; may fall outside the day */
     DT_TYPE_INTERVAL,    /* microseconds, with days of 24 hours and months of 30 days */
-    DT_TYPE_TEXT,        /* text types and enums; categories from here on, as level indexes */
+    DT_TYPE_TEXT,        /* the first of the categories, whose values are level indexes */
     DT_TYPE_BOOLEAN,
     DT_TYPE_NUMBER_CODE, /* whole numbers treated as categories */
-    DT_TYPE_PADDED_TEXT  /* char(n), whose trailing spaces mean nothing */
+    DT_TYPE_PADDED_TEXT, /* char(n), whose trailing spaces mean nothing */
+    DT_TYPE_ENUM,        /* the last of the categories; format 1 has it as text */
+    DT_TYPE_MONEY        /* as its cast to numeric */
 } DtValueType;
 
 typedef enum DtCost {
@@ -200,17 +202,18 @@ typedef struct DtModel {
 
 static inline bool dt_is_number(DtValueType type)
 {
-    return type == DT_TYPE_FLOAT || type == DT_TYPE_FLOAT4 || type == DT_TYPE_INTEGER;
+    return type == DT_TYPE_FLOAT || type == DT_TYPE_FLOAT4 || type == DT_TYPE_INTEGER ||
+           type == DT_TYPE_MONEY;
 }
 
 static inline bool dt_is_categorical(DtValueType type)
 {
-    return type >= DT_TYPE_TEXT;
+    return type >= DT_TYPE_TEXT && type <= DT_TYPE_ENUM;
 }
 
 static inline bool dt_is_text(DtValueType type)
 {
-    return type == DT_TYPE_TEXT || type == DT_TYPE_PADDED_TEXT;
+    return type == DT_TYPE_TEXT || type == DT_TYPE_PADDED_TEXT || type == DT_TYPE_ENUM;
 }
 
 static inline const char *dt_model_text(const DtModel *model, DtText text)

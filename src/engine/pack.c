@@ -36,12 +36,29 @@ typedef struct Packer {
     char *items[DT_SECTION_COUNT];     /* where they are copied to */
 } Packer;
 
+static bool any_needs_format_2(const DtVariable *variables, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (variables[i].type == DT_TYPE_ENUM || variables[i].type == DT_TYPE_MONEY)
+            return true;
+    }
+    return false;
+}
+
+uint32_t dt_format_version(const DtModel *model)
+{
+    bool needs_format_2 = any_needs_format_2(model->features, model->feature_count) ||
+                          any_needs_format_2(model->targets, model->target_count);
+
+    return needs_format_2 ? 2 : 1;
+}
+
 void dt_check_format_version(const DtHost *host, int64_t version)
 {
-    if (version != DT_FORMAT_VERSION)
+    if (version < 1 || version > DT_LATEST_FORMAT_VERSION)
         dt_fail(host, DT_ERROR_BAD_MODEL, "A later release of dtree may have written the model.",
-                "dtree model has format version %" PRId64 ", but this release reads version %d",
-                version, DT_FORMAT_VERSION);
+                "dtree model has format version %" PRId64 ", but this release reads 1 to %d",
+                version, DT_LATEST_FORMAT_VERSION);
 }
 
 void dt_check_model_bytes(const DtHost *host, uint64_t bytes)
@@ -177,7 +194,7 @@ static void copy_model(Packer *packer, Header *header)
     char *next = (char *)(header + 1);
 
     header->magic = MAGIC;
-    header->version = DT_FORMAT_VERSION;
+    header->version = dt_format_version(packer->model);
     for (DtSectionId section = 0; section < DT_SECTION_COUNT; section++) {
         header->counts[section] = packer->counts[section];
         packer->counts[section] = 0;

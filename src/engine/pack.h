@@ -7,7 +7,7 @@
 
 #include "engine/model.h"
 
-#define DT_FORMAT_VERSION 1
+#define DT_LATEST_FORMAT_VERSION 2
 
 typedef struct DtPacked {
     char *memory; /* the caller's prefix, zeroed, and then the model */
@@ -25,6 +25,10 @@ DtPacked dt_model_pack(const DtHost *host, const DtModel *model, size_t prefix);
  * bytes that dt_model_pack did not make must go through it before any other use.
  */
 DtModel dt_model_open(const DtHost *host, const char *packed, size_t bytes);
+
+/* The earliest format that can hold the model. It is written in that, so old models keep their
+ * bytes. */
+uint32_t dt_format_version(const DtModel *model);
 
 /* Fails unless this release reads that version. */
 void dt_check_format_version(const DtHost *host, int64_t version);

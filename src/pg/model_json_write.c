@@ -116,7 +116,7 @@ char *dt_model_to_json(const DtModel *model)
     StringInfoData json;
 
     initStringInfo(&json);
-    appendStringInfo(&json, "{\"%s\":%d", DT_VERSION_KEY, DT_FORMAT_VERSION);
+    appendStringInfo(&json, "{\"%s\":%u", DT_VERSION_KEY, dt_format_version(model));
     write_fields(&json, model, &dt_summary_type, (const char *)&model->summary);
     for (DtSectionId section = 0; section < DT_SECTION_COUNT; section++) {
         DtSpan all = {0, dt_section_count(model, section)};

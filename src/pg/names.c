@@ -1,11 +1,13 @@
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
 #include "utils/varlena.h"
 
 #include "pg/names.h"
 #include "pg/pg_host.h"
 
 #define MAX_TYPOS 3
+#define MAX_LISTED_NAMES 12
 
 /* A name this long may be part of the right one, as "depth" is of "max_depth". */
 #define MIN_PART 4
@@ -65,6 +67,37 @@ int dt_match_name(const char *name, DtNames columns, DtNames others)
             found = DT_NAME_AMBIGUOUS;
     }
     return found;
+}
+
+const char *dt_list_names(DtNames names)
+{
+    StringInfoData list;
+    int count = 0;
+
+    initStringInfo(&list);
+    for (int i = 0; i < names.count; i++) {
+        if (names.names[i] != NULL && ++count <= MAX_LISTED_NAMES)
+            appendStringInfo(&list, "%s\"%s\"", count > 1 ? ", " : "", names.names[i]);
+    }
+    if (count > MAX_LISTED_NAMES)
+        appendStringInfo(&list, " and %d more", count - MAX_LISTED_NAMES);
+    return dt_to_server(list.data);
+}
+
+/* Citus sends a subquery's row as ROW(...), whose columns are called f1, f2 and so on, or nothing.
+ */
+const char *dt_advice_on_lost_names(DtNames columns)
+{
+    for (int i = 0; i < columns.count; i++) {
+        const char *name = columns.names[i];
+
+        if (name == NULL || (name[0] != '\0' && strcmp(name, psprintf("f%d", i + 1)) != 0))
+            return NULL;
+    }
+    if (columns.count == 0)
+        return NULL;
+    return "ROW(...) has no column names, and on a distributed table a subquery's row loses them. "
+           "Use a view, or a WITH query that is MATERIALIZED.";
 }
 
 const char *dt_closest_name(const char *name, DtNames candidates)

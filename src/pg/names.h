@@ -22,6 +22,12 @@ DtNames dt_column_names(TupleDesc row);
  */
 int dt_match_name(const char *name, DtNames columns, DtNames others);
 
+/* For a message: the first few in quotes, in the server's encoding. Empty if there are none. */
+const char *dt_list_names(DtNames names);
+
+/* Advice if the columns have lost their names on the way to the function; else NULL. */
+const char *dt_advice_on_lost_names(DtNames columns);
+
 /* The candidate that `name` is likely a misspelling of, or NULL. All are UTF-8. */
 const char *dt_closest_name(const char *name, DtNames candidates);
 

@@ -12,6 +12,7 @@
 #include "pg/json_builder.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
+#include "pg/train/notices.h"
 
 enum {
     MODEL,
@@ -154,13 +155,15 @@ static void set_options(DtModel *model, const char *options)
     model->text_bytes += bytes;
 }
 
-static Datum prune(Datum datum, DtPruning pruning)
+static Datum prune(DtNotices *notices, Datum datum, DtPruning pruning)
 {
     DtModel model = *dt_model_from_datum(datum);
 
     check_pruning(&model, pruning);
     pruning = limit_to_kept(&model, pruning);
     show_size(&model, pruning);
+    if (pruning.rule == DT_PRUNE_LEAVES)
+        dt_notice_fewer_leaves(notices, &model, pruning.leaves);
     set_options(&model, options_with(&model, pruning));
     return dt_model_to_datum(&model);
 }
@@ -202,7 +205,7 @@ Datum dtree_prune(PG_FUNCTION_ARGS)
     if (is_repeated(last, model, pruning))
         return last->result;
 
-    Datum result = prune(model, pruning);
+    Datum result = prune(dt_notices_for(fcinfo), model, pruning);
 
     remember(fcinfo->flinfo, (LastCall){dt_model_key(model), pruning, result});
     return result;

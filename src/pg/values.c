@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
+#include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
@@ -24,6 +26,7 @@ static const struct {
     {INT4OID, DT_STORED_INT4, DT_TYPE_INTEGER},
     {INT8OID, DT_STORED_INT8, DT_TYPE_INTEGER},
     {NUMERICOID, DT_STORED_NUMERIC, DT_TYPE_FLOAT},
+    {MONEYOID, DT_STORED_MONEY, DT_TYPE_MONEY},
     {TEXTOID, DT_STORED_TEXT, DT_TYPE_TEXT},
     {VARCHAROID, DT_STORED_TEXT, DT_TYPE_TEXT},
     {BPCHAROID, DT_STORED_BPCHAR, DT_TYPE_TEXT},
@@ -58,7 +61,8 @@ bool dt_column_type(Oid type, DtColumnType *result)
     Oid element = get_element_type(base);
 
     if (OidIsValid(element)) {
-        if (!find_built_in(getBaseType(element), result) || !dt_is_number(result->value))
+        if (!find_built_in(getBaseType(element), result) || !dt_is_number(result->value) ||
+            result->value == DT_TYPE_MONEY)
             return false;
         result->is_array = true;
         return true;
@@ -71,6 +75,11 @@ bool dt_column_type(Oid type, DtColumnType *result)
     }
     *result = (DtColumnType){DT_STORED_TEXT, DT_TYPE_TEXT, false};
     return TypeCategory(base) == TYPCATEGORY_STRING && IsBinaryCoercible(base, TEXTOID);
+}
+
+double dt_money_to_double(Datum money)
+{
+    return dt_numeric_to_double(DirectFunctionCall1(cash_numeric, money));
 }
 
 /* Summed exactly, so that equal intervals ('1 day', '24 hours') give one value. */
@@ -174,11 +183,46 @@ static DtLabelStatus ascii_label(const char *ascii, DtLabel *label)
     return DT_LABEL_OK;
 }
 
-static DtLabelStatus server_label(const char *bytes, size_t length, DtLabel *label)
+static DtLabelStatus escaped_label(const char *bytes, size_t length, DtLabel *label)
 {
-    label->bytes = pg_server_to_any(bytes, (int)length, PG_UTF8);
-    label->length = label->bytes == bytes ? length : strlen(label->bytes);
+    StringInfoData escaped;
+
+    initStringInfo(&escaped);
+    for (size_t i = 0; i < length; i++)
+        appendStringInfo(&escaped, IS_HIGHBIT_SET(bytes[i]) ? "\\x%02x" : "%c", (uint8)bytes[i]);
+    (void)ascii_label(escaped.data, label);
+    return DT_LABEL_NOT_UNICODE;
+}
+
+/* As pg_server_to_any, which would fail where this tells. */
+static pg_noinline DtLabelStatus converted_label(const char *bytes, size_t length, DtLabel *label)
+{
+    int encoding = GetDatabaseEncoding();
+
+    if (encoding == PG_SQL_ASCII)
+        return pg_verify_mbstr(PG_UTF8, bytes, (int)length, true)
+                   ? DT_LABEL_OK
+                   : escaped_label(bytes, length, label);
+
+    Oid conversion = FindDefaultConversionProc(encoding, PG_UTF8);
+    size_t size = length * MAX_CONVERSION_GROWTH + 1;
+    char *utf8 = palloc(size);
+
+    if (!OidIsValid(conversion) ||
+        pg_do_encoding_conversion_buf(conversion, encoding, PG_UTF8, (unsigned char *)bytes,
+                                      (int)length, (unsigned char *)utf8, (int)size,
+                                      true) != (int)length)
+        return escaped_label(bytes, length, label);
+    label->bytes = utf8;
+    label->length = strlen(utf8);
     return DT_LABEL_OK;
+}
+
+DtLabelStatus dt_text_to_label(const char *bytes, size_t length, DtLabel *label)
+{
+    label->bytes = bytes;
+    label->length = length;
+    return GetDatabaseEncoding() == PG_UTF8 ? DT_LABEL_OK : converted_label(bytes, length, label);
 }
 
 static DtLabelStatus text_label(Datum value, bool padded, DtLabel *label)
@@ -191,7 +235,7 @@ static DtLabelStatus text_label(Datum value, bool padded, DtLabel *label)
     char *bytes = VARDATA_ANY(string);
     int length = (int)VARSIZE_ANY_EXHDR(string);
 
-    return server_label(bytes, padded ? bpchartruelen(bytes, length) : length, label);
+    return dt_text_to_label(bytes, padded ? bpchartruelen(bytes, length) : length, label);
 }
 
 static DtLabelStatus integer_label(int64 value, DtLabel *label)
@@ -236,10 +280,10 @@ DtLabelStatus dt_datum_to_label(DtStorage storage, Datum value, DtLabel *label)
         return text_label(DirectFunctionCall1(char_text, value), false, label);
     case DT_STORED_NAME:
         name = NameStr(*DatumGetName(value));
-        return server_label(name, strlen(name), label);
+        return dt_text_to_label(name, strlen(name), label);
     case DT_STORED_ENUM:
         name = DatumGetCString(DirectFunctionCall1(enum_out, value));
-        return server_label(name, strlen(name), label);
+        return dt_text_to_label(name, strlen(name), label);
     case DT_STORED_BOOLEAN:
         return ascii_label(DatumGetBool(value) ? "true" : "false", label);
     case DT_STORED_INT2:
@@ -251,7 +295,8 @@ DtLabelStatus dt_datum_to_label(DtStorage storage, Datum value, DtLabel *label)
     case DT_STORED_NUMERIC:
         return numeric_label(DatumGetNumeric(value), label);
     default:
-        Assert(storage == DT_STORED_FLOAT8 || storage == DT_STORED_FLOAT4);
+        Assert(storage == DT_STORED_FLOAT8 || storage == DT_STORED_FLOAT4 ||
+               storage == DT_STORED_MONEY);
         return dt_double_to_label(dt_datum_to_double(storage, value), label);
     }
 }

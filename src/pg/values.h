@@ -1,5 +1,5 @@
 /*
- * Column values as training and scoring see them: numbers, or UTF-8 labels. No result depends on
+ * Column values as training and scoring see them: numbers, or UTF-8 labels. Only money depends on
  * a setting. Reading a toasted, converted or very long value allocates in the current context.
  */
 #ifndef DTREE_VALUES_H
@@ -17,6 +17,7 @@ typedef enum DtStorage {
     DT_STORED_INT4,
     DT_STORED_INT8,
     DT_STORED_NUMERIC,
+    DT_STORED_MONEY,
     DT_STORED_TIME,
     DT_STORED_DATE,
     DT_STORED_TIMESTAMP, /* with or without time zone */
@@ -32,9 +33,8 @@ typedef enum DtStorage {
 
 typedef struct DtColumnType {
     DtStorage storage; /* of the elements, in an array */
-    DtValueType
-        value;     /* never DT_TYPE_NUMBER_CODE or DT_TYPE_PADDED_TEXT: only models have those */
-    bool is_array; /* of numbers: no other array is supported */
+    DtValueType value; /* any text type or enum is DT_TYPE_TEXT; only models tell them apart */
+    bool is_array;     /* of numbers: no other array is supported */
 } DtColumnType;
 
 /* Looks through domains. False for a type that can be neither feature nor target. */
@@ -42,6 +42,9 @@ bool dt_column_type(Oid type, DtColumnType *result);
 
 /* Equal to the cast to float8, except that a value out of its range is infinite or 0. */
 double dt_numeric_to_double(Datum numeric);
+
+/* As its cast to numeric, whose decimal places come from lc_monetary. */
+double dt_money_to_double(Datum money);
 
 double dt_temporal_to_double(DtStorage storage, Datum value);
 
@@ -62,6 +65,8 @@ static inline double dt_datum_to_double(DtStorage storage, Datum value)
         return (double)DatumGetInt64(value);
     case DT_STORED_NUMERIC:
         return dt_numeric_to_double(value);
+    case DT_STORED_MONEY:
+        return dt_money_to_double(value);
     default:
         return dt_temporal_to_double(storage, value);
     }
@@ -82,11 +87,13 @@ typedef struct DtLabel {
 typedef enum DtLabelStatus {
     DT_LABEL_OK,
     DT_LABEL_NAN,
-    DT_LABEL_NOT_WHOLE /* a number with a fraction, or an infinite one */
+    DT_LABEL_NOT_WHOLE,  /* a number with a fraction, or an infinite one */
+    DT_LABEL_NOT_UNICODE /* a text that UTF-8 cannot hold; the label shows its bytes, as \xe9 */
 } DtLabelStatus;
 
 /* A text, enum or boolean as cast to text, or the digits of a whole number. */
 DtLabelStatus dt_datum_to_label(DtStorage storage, Datum value, DtLabel *label);
+DtLabelStatus dt_text_to_label(const char *bytes, size_t length, DtLabel *label);
 DtLabelStatus dt_double_to_label(double value, DtLabel *label);
 
 #endif

@@ -8,9 +8,9 @@ const DtWording dt_full_wording = {DT_UNLIMITED, DT_UNLIMITED, DT_UNLIMITED, fal
 const DtWording dt_line_wording = {150, 512, 200, false};
 const DtWording dt_picture_wording = {48, 40, 24, true};
 
-/* A typeset number keeps this many digits, unless cutting would save only a few. */
-#define TYPESET_DIGITS 5
-#define LEAST_DIGITS_CUT 5
+/* A typeset number longer than this is rounded: to so many digits, and at least one decimal. */
+#define LONGEST_TYPESET_NUMBER 10
+#define TYPESET_DIGITS 6
 
 static void write_levels(DtWriter *out, const DtModel *model, int32_t feature, DtSpan levels,
                          const DtWording *wording)
@@ -35,26 +35,14 @@ static void write_levels(DtWriter *out, const DtModel *model, int32_t feature, D
     dt_write(out, levels.count == 1 ? "" : "}");
 }
 
-/* Cuts digits off rather than rounding them, so that what is left is still true. */
-static void write_cut_number(DtWriter *out, const char *number)
-{
-    size_t end = strcspn(number, "e");
-    size_t kept = DT_MAX(strspn(number, "-0.") + TYPESET_DIGITS + 1, strcspn(number, ".") + 2);
-
-    if (kept + LEAST_DIGITS_CUT > end) {
-        dt_write(out, number);
-        return;
-    }
-    dt_write_bytes(out, number, kept);
-    dt_write(out, "\u2026");
-    dt_write(out, number + end);
-}
-
-static void write_bound(DtWriter *out, DtValueType type, const DtBound *bound,
+static void write_bound(DtWriter *out, DtValueType type, double threshold, const DtBound *bound,
                         const DtWording *wording)
 {
-    if (wording->typeset && dt_is_number(type))
-        write_cut_number(out, bound->text);
+    bool is_long = strchr(bound->text, '.') != NULL && strlen(bound->text) > LONGEST_TYPESET_NUMBER;
+    int whole_digits = (int)strcspn(bound->text + (bound->text[0] == '-'), ".");
+
+    if (wording->typeset && dt_is_number(type) && is_long)
+        dt_writef(out, "%.*g", DT_MAX(TYPESET_DIGITS, whole_digits + 1), threshold);
     else
         dt_write(out, bound->text);
 }
@@ -85,7 +73,7 @@ static void write_range(DtWriter *out, const DtModel *model, const DtConstraint 
 
     if (has_lower && has_upper) {
         bound = dt_tidy_bound(out->formatter, type, constraint->lower);
-        write_bound(out, type, &bound, wording);
+        write_bound(out, type, constraint->lower, &bound, wording);
         dt_write(out, less(!bound.inclusive, wording));
     }
     write_feature(out, model, constraint->feature, wording);
@@ -93,9 +81,12 @@ static void write_range(DtWriter *out, const DtModel *model, const DtConstraint 
         dt_write(out, " IS NOT NULL");
         return;
     }
-    bound = dt_tidy_bound(out->formatter, type, has_upper ? constraint->upper : constraint->lower);
+
+    double threshold = has_upper ? constraint->upper : constraint->lower;
+
+    bound = dt_tidy_bound(out->formatter, type, threshold);
     dt_write(out, has_upper ? less(bound.inclusive, wording) : greater(!bound.inclusive, wording));
-    write_bound(out, type, &bound, wording);
+    write_bound(out, type, threshold, &bound, wording);
 }
 
 static bool is_categorical(const DtModel *model, const DtConstraint *constraint)

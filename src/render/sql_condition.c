@@ -27,6 +27,8 @@ static void write_column(DtWriter *out, const DtModel *model, int32_t feature)
     const char *column = dt_model_text(model, variable->column);
 
     out->formatter->write_identifier(out, column);
+    if (variable->type == DT_TYPE_MONEY)
+        dt_write(out, "::numeric"); /* money compares with no other type */
     if (variable->element == 0)
         return;
 

@@ -2,6 +2,7 @@
 #include "render/summary.h"
 
 #include "engine/figures.h"
+#include "engine/sizes.h"
 #include "render/tables.h"
 
 #define FIGURE_DIGITS 3
@@ -30,6 +31,16 @@ static void write_r_squared(DtWriter *out, double relative_error)
     dt_write(out, "%");
 }
 
+/* An accuracy says little without that of guessing, which is 95% for a class of 5%. */
+static void write_accuracy(DtWriter *out, const DtModel *model, double accuracy)
+{
+    dt_write(out, dt_is_weighted(model) ? "weighted accuracy " : "accuracy ");
+    dt_write_percent(out, accuracy);
+    dt_write(out, " (root alone ");
+    dt_write_percent(out, dt_root_accuracy(model));
+    dt_write(out, ")");
+}
+
 void dt_write_headline(DtWriter *out, const DtModel *model)
 {
     const DtValidation *validation = &model->summary.validation;
@@ -42,8 +53,7 @@ void dt_write_headline(DtWriter *out, const DtModel *model)
         bool validated = !isnan(validation->accuracy);
 
         dt_write(out, validated ? ", cross-validated " : ", training ");
-        dt_write(out, dt_is_weighted(model) ? "weighted accuracy " : "accuracy ");
-        dt_write_percent(out, validated ? validation->accuracy : tree.accuracy);
+        write_accuracy(out, model, validated ? validation->accuracy : tree.accuracy);
     } else if (!isnan(error)) {
         dt_write(out, ", R\u00b2 ");
         write_r_squared(out, error);
@@ -152,25 +162,25 @@ static void write_size(DtWriter *out, const Subject *subject)
     }
 }
 
-static void write_accuracy(DtWriter *out, double accuracy, double error)
+/* Either figure may be NaN. */
+static void write_fit(DtWriter *out, const DtModel *model, double accuracy, double error)
 {
-    if (isnan(accuracy))
+    if (!isnan(accuracy))
+        write_accuracy(out, model, accuracy);
+    if (isnan(error))
         return;
-    dt_write(out, "accuracy ");
-    dt_write_percent(out, accuracy);
-    dt_write(out, isnan(error) ? "" : ", ");
+    dt_write(out, isnan(accuracy) ? "" : ", ");
+    dt_write(out, isnan(accuracy) && dt_is_weighted(model) ? "weighted " : "");
+    dt_write(out, "relative error ");
+    dt_write_rounded(out, error, FIGURE_DIGITS);
 }
 
 static void write_training(DtWriter *out, const Subject *subject)
 {
     double error = dt_relative_cost(subject->model, subject->tree.cost);
 
-    write_accuracy(out, subject->tree.accuracy, error);
-    if (isnan(error))
-        return;
-    dt_write(out, "relative error ");
-    dt_write_rounded(out, error, FIGURE_DIGITS);
-    if (subject->model->summary.task == DT_REGRESSION) {
+    write_fit(out, subject->model, subject->tree.accuracy, error);
+    if (!isnan(error) && subject->model->summary.task == DT_REGRESSION) {
         dt_write(out, ", R-squared ");
         write_r_squared(out, error);
     }
@@ -184,16 +194,45 @@ static void write_validation(DtWriter *out, const Subject *subject)
         dt_write(out, "none");
         return;
     }
-    write_accuracy(out, summary->validation.accuracy, summary->validation.error);
+    write_fit(out, subject->model, summary->validation.accuracy, summary->validation.error);
     if (!isnan(summary->validation.error)) {
-        dt_write(out, "relative error ");
-        dt_write_rounded(out, summary->validation.error, FIGURE_DIGITS);
         dt_write(out, " +/- ");
         dt_write_rounded(out, summary->validation.se, FIGURE_DIGITS - 1);
     }
     dt_write(out, out->length == 0 ? "no figures for this tree (" : " (");
     dt_write_folds(out, subject->model);
     dt_write(out, ")");
+}
+
+/* Among classes of about one size, the root then names the wrong one for every row. */
+static void write_leave_one_out_artefact(DtWriter *out, const Subject *subject)
+{
+    const DtModel *model = subject->model;
+    double root_accuracy = dt_root_accuracy(model) * (1 - DT_TOLERANCE);
+
+    if (model->summary.folds == model->nodes[0].rows &&
+        model->summary.validation.accuracy < root_accuracy &&
+        model->sizes[0].validation.accuracy < root_accuracy)
+        dt_write(out, "leaving a row out makes its class the rarer one, so leave-one-out "
+                      "understates the accuracy of a tree that finds little");
+}
+
+/* Training can prune each fold's tree at an alpha. Pruning afterwards has only the sizes' figures.
+ */
+static void write_validated_alpha(DtWriter *out, const Subject *subject)
+{
+    const DtModel *model = subject->model;
+    const DtSummary *summary = &model->summary;
+
+    if (isnan(summary->validation.error) || !out->formatter->has_option(model, "alpha"))
+        return;
+    if (summary->shown_size < (int32_t)model->size_count &&
+        summary->validation.error == model->sizes[summary->shown_size].validation.error)
+        dt_write(out, "this size of tree, as in dtree_cv; train with the option \"alpha\" to "
+                      "prune each fold's tree at that alpha");
+    else
+        dt_write(out, "each fold's tree pruned at this alpha");
+    dt_write(out, summary->folds == model->nodes[0].rows ? " (the jackknife)" : "");
 }
 
 static void write_choices(DtWriter *out, const Subject *subject)
@@ -230,6 +269,8 @@ const DtFact *dt_facts(const DtFormatter *formatter, const DtModel *model)
         {"Tree", write_size},
         {"Training", write_training},
         {"Cross-validation", write_validation},
+        {"Validated", write_validated_alpha},
+        {"Note", write_leave_one_out_artefact},
         {"Best size", write_choices},
     };
     size_t kind_count = sizeof(kinds) / sizeof(kinds[0]);

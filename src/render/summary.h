@@ -7,7 +7,7 @@
 /* "Classification tree for species". */
 void dt_write_title(DtWriter *out, const DtModel *model, const DtWording *wording);
 
-/* "150 rows, 3 leaves, cross-validated accuracy 95.3%". Not all ASCII: for markup only. */
+/* "150 rows, 3 leaves, cross-validated accuracy 95.3% (root alone 33.3%)". For markup only. */
 void dt_write_headline(DtWriter *out, const DtModel *model);
 
 /* "leave-one-out", "10 folds, 100 repeats". */

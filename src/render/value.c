@@ -110,6 +110,7 @@ DtBound dt_tidy_bound(const DtFormatter *formatter, DtValueType type, double thr
 {
     switch (type) {
     case DT_TYPE_FLOAT:
+    case DT_TYPE_MONEY:
         return float8_bound(formatter, threshold);
     case DT_TYPE_FLOAT4:
         return float4_bound(formatter, threshold);

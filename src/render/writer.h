@@ -29,6 +29,9 @@ typedef struct DtFormatter {
     void (*write_identifier)(DtWriter *out, const char *name);
     void (*write_literal)(DtWriter *out, const char *text);
 
+    /* Whether the model's options, which are JSON, have this key. */
+    bool (*has_option)(const DtModel *model, const char *key);
+
     /* The result will not stay in UTF-8, so markup must spell other characters as entities. */
     bool ascii_markup;
 } DtFormatter;

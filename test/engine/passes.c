@@ -194,14 +194,14 @@ void test_passes_with_given_folds(void)
 
 static double *dealt_folds(const Remote *remote, uint32_t repeat)
 {
-    const DtLayout *layout = &remote->layout;
+    const DtLayout *layout = dt_pass_layout(remote->last_pass);
     double *folds = SCRATCH(double, remote->set.rows);
 
     for (int64_t i = 0; i < remote->set.rows; i++) {
         const double *row = remote->rows + i * remote->width;
 
-        while (!dt_row_is_held_out(layout, 1 + repeat * layout->folds + (uint32_t)folds[i], row,
-                                   dt_row_hash(layout, row)))
+        while (!dt_pass_holds_out(remote->last_pass,
+                                  1 + repeat * layout->folds + (uint32_t)folds[i], row))
             folds[i]++;
     }
     return folds;
@@ -221,13 +221,15 @@ void test_passes_with_random_folds(void)
 
     DtModel actual = train_in_passes(remote, &options, random_allowance(&table), PLENTY).model;
 
+    uint32_t repeats = (uint32_t)options.repeats;
+
     options.repeats = 1;
-    for (uint32_t repeat = 0; repeat < remote->layout.repeats; repeat++) {
+    for (uint32_t repeat = 0; repeat < repeats; repeat++) {
         table.folds = dealt_folds(remote, repeat);
 
         DtModel expected = train(&table, &options).model;
 
-        error += expected.summary.validation.error / remote->layout.repeats;
+        error += expected.summary.validation.error / repeats;
         if (repeat == 0)
             expect_same_confusion(&actual, &expected);
     }

@@ -1,8 +1,6 @@
 /*
  * Fully grown trees may not fit in memory. They are then loaded pruned at a floor, which leaves the
- * sequence and its errors as they are above that alpha. A model keeps only the sizes up to a few
- * times the one that it shows, so the result stands if all those lie above the floor. What is lost
- * is a still lower error among trees that are both too large for memory and that much larger.
+ * sequence and its errors as they are above that alpha. The model keeps only the sizes above it.
  */
 #include "engine/passes/conclude.h"
 
@@ -11,6 +9,7 @@
 #include "engine/passes/store.h"
 #include "engine/prune/curve.h"
 #include "engine/train/assemble.h"
+#include "engine/train/kept.h"
 
 typedef struct Confusion {
     DtConfusion *cells;
@@ -99,31 +98,46 @@ static DtChoice validate(DtPassJob *job, DtSequence sequence, double floor)
     return choice;
 }
 
-static void check_floor(const DtPassJob *job, DtSequence sequence, DtChoice choice, double floor)
+/* The root is what it is under any floor. */
+static int32_t sizes_above(DtSequence sequence, double floor)
 {
-    int32_t kept = dt_kept_sizes(sequence, choice.size);
+    int32_t count = 1;
 
-    if (floor > -INFINITY && (kept == sequence.count || sequence.sizes[kept].alpha <= floor))
-        dt_fail(job->host, DT_ERROR_PASSES,
-                "Lower max_depth, raise min_leaf, prune harder, or raise dtree.max_memory.",
-                "the tree needs more memory than dtree.max_memory allows");
+    if (floor == -INFINITY)
+        return sequence.count + 1;
+    while (count < sequence.count && sequence.sizes[count].alpha > floor)
+        count++;
+    return count;
 }
 
-DtModel dt_conclude_training(DtPassJob *job)
+DtTrained dt_conclude_training(DtPassJob *job)
 {
     const DtHost *host = job->host;
+    const DtSchema *schema = &job->set->schema;
     double floor = dt_store_alpha_floor(job);
     DtRanking ranking = dt_rank_nodes(host, dt_store_load_tree(job, host, &job->pool, 0, floor));
-
     DtSequence sequence = dt_pruning_sequence(host, &ranking);
+    int32_t whole_sizes = sizes_above(sequence, floor);
+
+    sequence.fitting = dt_fitting_sizes(host, schema, &ranking, sequence);
+    sequence.fitting = DT_MIN(sequence.fitting, whole_sizes);
+
     DtChoice choice = job->layout.folds > 0 ? validate(job, sequence, floor)
                                             : dt_choose_subtree(sequence, job->options.pruning);
 
-    check_floor(job, sequence, choice, floor);
+    if (choice.size >= whole_sizes)
+        dt_fail(host, DT_ERROR_PASSES,
+                "Lower max_depth, raise min_leaf, prune harder, or raise dtree.max_memory.",
+                "the tree needs more memory than dtree.max_memory allows");
 
-    DtModel model = dt_assemble_model(host, &job->set->schema, &job->options,
-                                      job->data.target_scales, &ranking, sequence, choice);
+    DtTrained trained = {
+        .model = dt_assemble_model(host, schema, &job->options, job->data.target_scales, &ranking,
+                                   sequence, choice),
+        .has_copies = job->copies.found,
+        .is_cut_short = choice.is_cut_short,
+        .stopped_at_max_depth = job->stopped_at_max_depth,
+    };
 
-    model.summary.in_passes = true;
-    return model;
+    trained.model.summary.in_passes = true;
+    return trained;
 }

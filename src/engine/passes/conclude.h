@@ -4,6 +4,7 @@
 
 #include "engine/passes/job.h"
 
-DtModel dt_conclude_training(DtPassJob *job);
+/* Leaves the findings out. */
+DtTrained dt_conclude_training(DtPassJob *job);
 
 #endif

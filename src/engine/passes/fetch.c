@@ -111,7 +111,7 @@ static void finish_nodes(Fetch *fetch)
     for (DtTopNode *node = fetch->job->nodes; node != NULL; node = node->next) {
         if (!is_wanted(fetch, node))
             continue;
-        dt_finish_subtree(fetch->job, node, offset);
+        dt_finish_subtree(fetch->job, node, fetch->pass, offset);
         offset += node->headcount.rows * fetch->row_bytes;
     }
 }

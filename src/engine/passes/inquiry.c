@@ -3,13 +3,14 @@
 #include "engine/bounds.h"
 
 /* Changes with the layout of these records or of a reply. It also shows the byte order. */
-#define FORMAT UINT64_C(0x6474726565500001)
+#define FORMAT UINT64_C(0x6474726565500002)
 
 static const size_t record_sizes[DT_LIST_COUNT] = {
     [DT_ROOTS] = sizeof(uint32_t),        [DT_STOPS] = sizeof(DtStop),
     [DT_SPLIT_LEVELS] = sizeof(uint32_t), [DT_NUMBERS] = sizeof(double),
     [DT_CODINGS] = sizeof(DtCoding),      [DT_WINDOWS] = sizeof(DtWindow),
     [DT_PROBES] = sizeof(DtProbe),        [DT_RANGES] = sizeof(DtRange),
+    [DT_PATTERNS] = sizeof(uint64_t),
 };
 
 DtInquiry dt_inquiry_create(const DtHost *host, DtLayout layout)
@@ -89,7 +90,7 @@ static bool head_is_valid(const DtInquiryHead *head)
            head->counts[DT_ROOTS] == dt_layout_trees(layout) &&
            head->counts[DT_NUMBERS] >= 2 * layout->classes + layout->targets &&
            head->reply.sums_width == dt_sums_width(dt_layout_shape(layout)) &&
-           head->reply.headcounts > 0 &&
+           head->reply.headcounts > (dt_counts_patterns(head) ? head->counts[DT_PATTERNS] : 0) &&
            (head->counts[DT_CODINGS] == 0 || (head->counts[DT_CODINGS] == layout->features &&
                                               head->counts[DT_WINDOWS] >= layout->features));
 }

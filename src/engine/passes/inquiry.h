@@ -10,6 +10,7 @@
 
 #include "engine/bins/coding.h"
 #include "engine/passes/reply.h"
+#include "engine/prune/patterns.h"
 #include "engine/route.h"
 #include "engine/search/criterion.h"
 
@@ -105,17 +106,27 @@ typedef enum DtListName {
     DT_WINDOWS,
     DT_PROBES,
     DT_RANGES,
+    DT_PATTERNS, /* the slots of a DtPatterns */
     DT_LIST_COUNT
 } DtListName;
+
+/* What an inquiry's patterns are for. Counts go in the headcounts from 1 on, by slot. */
+typedef enum DtPatternUse {
+    DT_NO_PATTERNS,
+    DT_COUNT_WHOLE_ROWS,
+    DT_COUNT_ALL_PATTERNS,
+    DT_SPARE_FROM_COPIES /* identical rows share their random folds, except these */
+} DtPatternUse;
 
 typedef struct DtInquiryHead {
     uint64_t format;
     DtLayout layout;
     DtReplySize reply;     /* headcount 0 is of all rows */
     uint64_t record_bytes; /* records past this are dropped */
-    double sampled_share;  /* if above 0, the records are the features of some rows */
+    double sampled_share;  /* if above 0, the records are some of the rows */
     double per_root_cost;  /* scales the losses */
     uint64_t portable;     /* as in DtOptions */
+    uint32_t pattern_use;  /* DtPatternUse */
     uint32_t counts[DT_LIST_COUNT];
 } DtInquiryHead;
 
@@ -142,6 +153,21 @@ DtInquiry dt_inquiry_unpack(const DtHost *host, DtBytes packed);
 static inline DtStop *dt_inquiry_stop(const DtInquiry *inquiry, uint32_t index)
 {
     return (DtStop *)inquiry->lists[DT_STOPS] + index;
+}
+
+static inline DtPatterns dt_inquiry_patterns(const DtInquiry *inquiry)
+{
+    return (DtPatterns){inquiry->lists[DT_PATTERNS], inquiry->head.counts[DT_PATTERNS]};
+}
+
+static inline bool dt_counts_patterns(const DtInquiryHead *head)
+{
+    return head->pattern_use == DT_COUNT_WHOLE_ROWS || head->pattern_use == DT_COUNT_ALL_PATTERNS;
+}
+
+static inline bool dt_has_random_folds(const DtLayout *layout)
+{
+    return layout->folds > 0 && !layout->folds_are_given;
 }
 
 static inline uint32_t dt_layout_trees(const DtLayout *layout)

@@ -54,6 +54,38 @@ void dt_job_end_search(DtPassJob *job, DtTopNode *node)
     node->need = DT_NEEDS_NOTHING;
 }
 
+DtData dt_job_data(const DtPassJob *job, const DtMatrix *rows)
+{
+    const DtHost *host = &job->work->host;
+    const DtLayout *layout = &job->layout;
+    const double *class_weights = job->options.class_weights;
+    uint16_t *labels = DT_NEW(host, uint16_t, layout->classes > 0 ? rows->rows : 0);
+    double *weights = layout->has_weights ? DT_NEW(host, double, rows->rows) : NULL;
+    double **targets = DT_NEW(host, double *, 1);
+    DtData data = job->data;
+
+    *targets = DT_NEW(host, double, rows->rows * layout->targets);
+    for (size_t i = 0; i < rows->rows; i++) {
+        const double *row = dt_matrix_row(rows, i);
+
+        memcpy(*targets + i * layout->targets, row + layout->features,
+               layout->targets * sizeof(double));
+        if (layout->classes > 0)
+            labels[i] = (uint16_t)row[layout->features];
+        if (weights != NULL)
+            weights[i] = row[dt_weight_position(layout)] *
+                         (class_weights != NULL ? class_weights[labels[i]] : 1);
+        if (i % DT_CANCEL_STRIDE == 0)
+            dt_check_cancel(host);
+    }
+    data.row_count = (uint32_t)rows->rows;
+    data.values = rows;
+    data.labels = labels;
+    data.targets = dt_matrix_of_block(targets, rows->rows, layout->targets);
+    data.weights = weights;
+    return data;
+}
+
 DtInquiry dt_job_inquiry(DtPassJob *job)
 {
     const DtHost *host = job->host;
@@ -66,6 +98,11 @@ DtInquiry dt_job_inquiry(DtPassJob *job)
     }
     dt_inquiry_add(host, &inquiry, DT_NUMBERS, job->measure.class_emphasis, job->layout.classes);
     dt_inquiry_add(host, &inquiry, DT_NUMBERS, job->data.target_scales, job->layout.targets);
+    if (job->copies.found) {
+        dt_inquiry_add(host, &inquiry, DT_PATTERNS, job->copies.by_chance.slots,
+                       job->copies.by_chance.slot_count);
+        inquiry.head.pattern_use = DT_SPARE_FROM_COPIES;
+    }
     inquiry.head.portable = job->options.portable;
     inquiry.head.per_root_cost = job->scoring.root_cost > 0 ? 1 / job->scoring.root_cost : 0;
     for (DtTopNode *node = job->nodes; node != NULL; node = node->next)

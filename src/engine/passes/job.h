@@ -4,6 +4,7 @@
 
 #include "engine/passes/passes.h"
 #include "engine/passes/slices.h"
+#include "engine/prune/copies.h"
 #include "engine/prune/visit.h"
 #include "engine/train/tree.h"
 
@@ -81,7 +82,9 @@ typedef struct DtPassJob {
     DtData data; /* without rows */
     DtMeasure measure;
     DtScoring scoring;
+    DtMatrix sample; /* of whole rows */
     DtCoding *codings;
+    DtCopies copies;
     DtHeadcount headcount; /* of all rows, as the first pass saw them */
     uint64_t parts;        /* how many replies a pass gives */
 
@@ -104,6 +107,9 @@ DtTopNode *dt_job_add_node(DtPassJob *job, DtTopNode node, const DtCriterion *cr
 /* Frees what only the search needed. */
 void dt_job_end_search(DtPassJob *job, DtTopNode *node);
 void dt_job_clear_slices(DtPassJob *job, DtTopNode *node);
+
+/* The job's data with these rows, which are as in DtLayout. Allocates from the work arena. */
+DtData dt_job_data(const DtPassJob *job, const DtMatrix *rows);
 
 /* An inquiry without stops. */
 DtInquiry dt_job_inquiry(DtPassJob *job);

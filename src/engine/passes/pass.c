@@ -1,7 +1,7 @@
 #include "engine/passes/pass.h"
 
 #include "engine/passes/probe.h"
-#include "engine/support/hash.h"
+#include "engine/prune/copies.h"
 
 #define NO_TREE UINT32_MAX
 #define NO_CODE UINT32_MAX
@@ -15,6 +15,8 @@ struct DtPass {
     DtReply reply;
     DtCriterion criterion; /* whose data are the row at hand, and whose scale is the stop's */
     DtSieve *sieves;
+    uint64_t *terms;          /* room for one row's */
+    uint64_t *pattern_counts; /* by slot, if they are asked for */
 
     /* For histograms, rows wait until a feature's values can be coded together. */
     uint32_t tile_rows;
@@ -77,6 +79,10 @@ DtPass *dt_pass_open(const DtHost *host, DtBytes inquiry)
     if (pass->inquiry.head.counts[DT_CODINGS] > 0)
         make_tile(pass);
     pass->amounts = dt_allocate(host, 1, dt_row_record_bytes(pass->criterion.shape));
+    pass->terms = DT_NEW(host, uint64_t, dt_pass_layout(pass)->features + 1);
+    if (dt_counts_patterns(&pass->inquiry.head))
+        pass->pattern_counts =
+            DT_NEW_ZEROED(host, uint64_t, (size_t)pass->inquiry.head.counts[DT_PATTERNS] + 1);
     return pass;
 }
 
@@ -92,6 +98,8 @@ DtReply dt_pass_close(DtPass *pass)
     dt_release(host, pass->tile_codes);
     dt_release(host, pass->tile_keys);
     dt_release(host, pass->amounts);
+    dt_release(host, pass->terms);
+    dt_release(host, pass->pattern_counts);
     dt_release(host, pass);
     return reply;
 }
@@ -118,6 +126,28 @@ uint64_t dt_row_hash(const DtLayout *layout, const double *row)
     return dt_hash_mix(hash);
 }
 
+void dt_row_terms(const DtLayout *layout, const double *row, uint64_t *terms)
+{
+    terms[layout->features] = 0;
+    for (uint32_t column = 0; column < layout->features; column++)
+        terms[column] = dt_value_term(row[column], column);
+    for (size_t column = layout->features; column < dt_weight_position(layout); column++)
+        terms[layout->features] += dt_value_term(row[column], column);
+}
+
+/* A row's hash includes its place, so twins draw apart. Copies draw by their values alone. */
+static uint64_t hash_for_folds(const DtPass *pass, const double *row, uint64_t hash)
+{
+    if (pass->inquiry.head.pattern_use != DT_SPARE_FROM_COPIES)
+        return hash;
+    dt_row_terms(dt_pass_layout(pass), row, pass->terms);
+
+    DtCopies copies = {.found = true, .by_chance = dt_inquiry_patterns(&pass->inquiry)};
+    uint64_t of_values = dt_hash_of_terms(pass->terms, dt_pass_layout(pass)->features + 1);
+
+    return dt_are_copies(&copies, of_values) ? of_values : hash;
+}
+
 static uint32_t tree_without_row(const DtLayout *layout, uint32_t repeat, const double *row,
                                  uint64_t hash)
 {
@@ -132,9 +162,13 @@ static uint32_t tree_without_row(const DtLayout *layout, uint32_t repeat, const 
     return first_tree + (uint32_t)((draw >> 32) * layout->folds >> 32);
 }
 
-bool dt_row_is_held_out(const DtLayout *layout, uint32_t tree, const double *row, uint64_t hash)
+bool dt_pass_holds_out(const DtPass *pass, uint32_t tree, const double *row)
 {
-    return tree > 0 && tree == tree_without_row(layout, (tree - 1) / layout->folds, row, hash);
+    const DtLayout *layout = dt_pass_layout(pass);
+
+    return tree > 0 &&
+           tree == tree_without_row(layout, (tree - 1) / layout->folds, row,
+                                    hash_for_folds(pass, row, dt_row_hash(layout, row)));
 }
 
 static double read_value(const void *row, int32_t feature)
@@ -324,19 +358,35 @@ static void serve_stop(DtPass *pass, const DtStop *stop, bool held_out)
         DT_SPECIALIZED(pass->criterion.shape, add_to_cells, pass, stop);
 }
 
-/* The count of rows enters the draw, so that identical rows are not sampled all together. */
+/* Identical rows must not be sampled all together. Without places, their count tells them apart. */
 static void sample_row(DtPass *pass)
 {
-    uint64_t draw = dt_hash_mix(pass->hash + pass->reply.headcounts[0].rows);
-    size_t bytes = dt_pass_layout(pass)->features * sizeof(double);
+    const DtLayout *layout = dt_pass_layout(pass);
+    uint64_t count = dt_has_random_folds(layout) ? 0 : pass->reply.headcounts[0].rows;
+    size_t bytes = dt_row_width(layout) * sizeof(double);
 
-    if ((double)(draw >> 11) * 0x1p-53 >= pass->inquiry.head.sampled_share)
+    if (dt_sample_draw(pass->hash + count) >= pass->inquiry.head.sampled_share)
         return;
 
     void *record = new_record(pass, bytes);
 
     if (record != NULL)
         memcpy(record, pass->row, bytes);
+}
+
+static void count_patterns(DtPass *pass)
+{
+    DtPatterns patterns = dt_inquiry_patterns(&pass->inquiry);
+    uint32_t width = dt_pass_layout(pass)->features + 1;
+
+    dt_row_terms(dt_pass_layout(pass), pass->row, pass->terms);
+
+    uint64_t whole_row = dt_pattern_of_row(dt_hash_of_terms(pass->terms, width));
+
+    if (pass->inquiry.head.pattern_use == DT_COUNT_WHOLE_ROWS)
+        pass->pattern_counts[dt_patterns_find(patterns, whole_row)]++;
+    else
+        dt_patterns_count_row(patterns, pass->terms, width, pass->pattern_counts);
 }
 
 static void take_row(DtPass *pass, const double *row)
@@ -366,9 +416,14 @@ static void serve_row(DtPass *pass, const double *row)
     count_row(pass, 0);
     if (inquiry->head.sampled_share > 0)
         sample_row(pass);
+    if (pass->pattern_counts != NULL)
+        count_patterns(pass);
+
+    uint64_t hash = hash_for_folds(pass, row, pass->hash);
+
     for (uint32_t tree = 0, repeat = 0; tree < dt_layout_trees(layout); tree++) {
         if (tree == 1 + repeat * layout->folds)
-            held_out_tree = tree_without_row(layout, repeat++, row, pass->hash);
+            held_out_tree = tree_without_row(layout, repeat++, row, hash);
         for (uint32_t at = roots[tree]; at != 0;) {
             const DtStop *stop = dt_inquiry_stop(inquiry, at);
 
@@ -437,7 +492,11 @@ void dt_pass_add_row(DtPass *pass, const double *row)
 
 const DtReply *dt_pass_reply(DtPass *pass)
 {
+    uint32_t slot_count = pass->inquiry.head.counts[DT_PATTERNS];
+
     if (pass->waiting_rows > 0)
         serve_tile(pass);
+    for (uint32_t slot = 0; pass->pattern_counts != NULL && slot < slot_count; slot++)
+        pass->reply.headcounts[1 + slot].rows = pass->pattern_counts[slot];
     return &pass->reply;
 }

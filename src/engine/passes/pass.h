@@ -23,9 +23,19 @@ uint32_t dt_pass_asker(const DtPass *pass, uint32_t tree, const double *row);
 /* Whether any tree does. */
 bool dt_pass_wants_row(const DtPass *pass, const double *row);
 
+/* Whether the row is in the fold that a tree leaves out. */
+bool dt_pass_holds_out(const DtPass *pass, uint32_t tree, const double *row);
+
 /* What a row adds to a checksum. Random folds come from it too. */
 uint64_t dt_row_hash(const DtLayout *layout, const double *row);
 
-bool dt_row_is_held_out(const DtLayout *layout, uint32_t tree, const double *row, uint64_t hash);
+/* As DtPatterns count them: one for each feature, and one for the targets. */
+void dt_row_terms(const DtLayout *layout, const double *row, uint64_t *terms);
+
+/* From 0 to 1. A row is sampled if this is below the sampled share. */
+static inline double dt_sample_draw(uint64_t hash)
+{
+    return (double)(dt_hash_mix(hash) >> 11) * 0x1p-53;
+}
 
 #endif

@@ -5,10 +5,13 @@
 #include "engine/passes/conclude.h"
 #include "engine/passes/fetch.h"
 #include "engine/passes/figures.h"
+#include "engine/passes/sample.h"
 #include "engine/passes/store.h"
+#include "engine/train/findings.h"
 #include "engine/train/scales.h"
 
-#define SAMPLE_ROWS 4096
+/* Gini squares counts of rows in 64 bits, and weights in 128. More rows count as weights of 1. */
+#define MAX_UNWEIGHTED_ROWS INT32_MAX
 
 /* A packed reply must fit one value, also as text. */
 #define MAX_REPLY_BYTES ((size_t)256 * 1024 * 1024)
@@ -66,8 +69,8 @@ static void describe_rows(DtPassJob *job)
         .folds = (uint32_t)options->folds,
         .repeats = (uint32_t)options->repeats,
         .folds_are_given = set->has_folds,
-        .has_weights =
-            set->has_weights || options->class_weights != NULL || options->balance_classes,
+        .has_weights = set->has_weights || options->class_weights != NULL ||
+                       options->balance_classes || (classifies && set->rows > MAX_UNWEIGHTED_ROWS),
         .seed = options->seed,
     };
     job->data = (DtData){
@@ -81,28 +84,6 @@ static void describe_rows(DtPassJob *job)
     };
     job->measure = dt_measure_prepare(job->host, &job->data, options);
     job->layout.has_emphasis = job->measure.class_emphasis != NULL;
-}
-
-static void plan_codings(DtPassJob *job, const DtReply *reply)
-{
-    uint32_t features = job->layout.features;
-    double *block = (double *)reply->records;
-    DtRowSorter sorter = {0};
-    DtData sample = job->data;
-
-    job->codings = DT_NEW_ZEROED(job->host, DtCoding, features);
-    if (reply->record_bytes == 0)
-        return;
-    sample.row_count = (uint32_t)(reply->record_bytes / sizeof(double) / features);
-
-    DtMatrix values = dt_matrix_of_block(&block, sample.row_count, features);
-
-    sample.values = &values;
-    for (uint32_t f = 0; f < features; f++) {
-        dt_plan_coding(&job->work->host, &sorter, &sample, f, &job->codings[f]);
-        dt_check_cancel(job->host);
-    }
-    dt_arena_reset(job->work);
 }
 
 /* Turns the summary of all rows into what it is under the class weights. */
@@ -120,12 +101,10 @@ static void weigh_classes(DtPassJob *job)
     dt_summary_from_shares(all);
 }
 
-/* The first pass leaves a summary of all rows in the job, and takes a sample to code values by. */
+/* The first pass leaves a summary of all rows in the job, and a sample of them. */
 static void survey_rows(DtPassJob *job)
 {
     const double *class_weights = job->options.class_weights;
-    double row_bytes = (double)DT_MAX(job->layout.features, 1) * sizeof(double);
-    double sample_rows = fmin(SAMPLE_ROWS, (double)job->allowance.reply_bytes / 2 / row_bytes);
     DtTopNode root = {0};
 
     job->options.class_weights = NULL;
@@ -134,13 +113,12 @@ static void survey_rows(DtPassJob *job)
 
     job->options.class_weights = class_weights;
     dt_ask_for_summary(&inquiry, dt_job_stop(job, &inquiry, &root));
-    inquiry.head.sampled_share = sample_rows / (double)job->set->rows;
-    inquiry.head.record_bytes = job->layout.features > 0 ? job->allowance.reply_bytes : 0;
+    dt_ask_for_sample(job, &inquiry);
 
     DtReply reply = dt_job_ask(job, &inquiry);
     DtSummaryMoments moments = dt_summary_moments(&job->layout, reply.moments);
 
-    plan_codings(job, &reply);
+    dt_take_sample(job, &reply);
     dt_summary_from_moments(job, moments);
     if (job->layout.classes > 0) {
         weigh_classes(job);
@@ -208,12 +186,18 @@ DtTrained dt_train_in_passes(DtArena *arena, DtArena *work, const DtRemoteSet *s
     job.search = dt_search_create(host, &job.data);
     dt_store_start(&job);
     survey_rows(&job);
+    if (dt_has_random_folds(&job.layout))
+        job.copies = dt_find_copies_in_passes(&job);
     plant_trees(&job);
 
     if (options->report_progress != NULL)
         options->report_progress(DT_PHASE_GROWING, 0);
     while (run_pass(&job) || dt_finish_small_nodes(&job))
         dt_check_cancel(host);
-    return (DtTrained){.model = dt_conclude_training(&job),
-                       .stopped_at_max_depth = job.stopped_at_max_depth};
+
+    DtTrained trained = dt_conclude_training(&job);
+    DtData sample = dt_job_data(&job, &job.sample);
+
+    trained.findings = dt_examine_features(host, &trained.model, &sample);
+    return trained;
 }

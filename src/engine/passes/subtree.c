@@ -13,7 +13,7 @@
 typedef struct Guard {
     DtHost host;
     const DtHost *parent;
-    jmp_buf out_of_budget;
+    sigjmp_buf out_of_budget;
 } Guard;
 
 static void guard_fail(const DtHost *host, DtErrorKind kind, const char *message, const char *hint)
@@ -21,7 +21,7 @@ static void guard_fail(const DtHost *host, DtErrorKind kind, const char *message
     Guard *guard = (Guard *)host;
 
     if (kind == DT_ERROR_MEMORY_BUDGET)
-        longjmp(guard->out_of_budget, 1);
+        siglongjmp(guard->out_of_budget, 1);
     guard->parent->fail(guard->parent, kind, message, hint);
 }
 
@@ -51,39 +51,8 @@ static const DtMatrix *read_rows(const DtPassJob *job, size_t count, uint64_t of
     return matrix;
 }
 
-static DtData data_of_rows(const DtPassJob *job, const DtMatrix *rows)
-{
-    const DtHost *host = &job->work->host;
-    const DtLayout *layout = &job->layout;
-    const double *class_weights = job->options.class_weights;
-    uint16_t *labels = DT_NEW(host, uint16_t, layout->classes > 0 ? rows->rows : 0);
-    double *weights = layout->has_weights ? DT_NEW(host, double, rows->rows) : NULL;
-    double **targets = DT_NEW(host, double *, 1);
-    DtData data = job->data;
-
-    *targets = DT_NEW(host, double, rows->rows * layout->targets);
-    for (size_t i = 0; i < rows->rows; i++) {
-        const double *row = dt_matrix_row(rows, i);
-
-        memcpy(*targets + i * layout->targets, row + layout->features,
-               layout->targets * sizeof(double));
-        if (layout->classes > 0)
-            labels[i] = (uint16_t)row[layout->features];
-        if (weights != NULL)
-            weights[i] = row[dt_weight_position(layout)] *
-                         (class_weights != NULL ? class_weights[labels[i]] : 1);
-        if (i % DT_CANCEL_STRIDE == 0)
-            dt_check_cancel(host);
-    }
-    data.row_count = (uint32_t)rows->rows;
-    data.values = rows;
-    data.labels = labels;
-    data.targets = dt_matrix_of_block(targets, rows->rows, layout->targets);
-    data.weights = weights;
-    return data;
-}
-
-static DtPart part_of_rows(const DtPassJob *job, const DtTopNode *node, const DtMatrix *rows)
+static DtPart part_of_rows(const DtPassJob *job, const DtTopNode *node, const DtPass *pass,
+                           const DtMatrix *rows)
 {
     const DtHost *host = &job->work->host;
     DtPart part = {
@@ -93,10 +62,7 @@ static DtPart part_of_rows(const DtPassJob *job, const DtTopNode *node, const Dt
     };
 
     for (uint32_t i = 0; i < rows->rows; i++) {
-        const double *row = dt_matrix_row(rows, i);
-
-        if (node->tree > 0 &&
-            dt_row_is_held_out(&job->layout, node->tree, row, dt_row_hash(&job->layout, row)))
+        if (dt_pass_holds_out(pass, node->tree, dt_matrix_row(rows, i)))
             part.held_out[part.held_out_count++] = i;
         else
             part.rows[part.row_count++] = i;
@@ -106,11 +72,11 @@ static DtPart part_of_rows(const DtPassJob *job, const DtTopNode *node, const Dt
     return part;
 }
 
-static void grow_subtree(DtPassJob *job, DtTopNode *node, uint64_t offset)
+static void grow_subtree(DtPassJob *job, DtTopNode *node, const DtPass *pass, uint64_t offset)
 {
     const DtMatrix *rows = read_rows(job, node->headcount.rows, offset);
-    DtData data = data_of_rows(job, rows);
-    DtPart part = part_of_rows(job, node, rows);
+    DtData data = dt_job_data(job, rows);
+    DtPart part = part_of_rows(job, node, pass, rows);
     DtOptions options = job->options;
     DtScoring scoring = job->scoring;
     bool is_small = rows->rows * rows->width < DT_MIN_THREADED_WORK;
@@ -138,15 +104,16 @@ static void grow_subtree(DtPassJob *job, DtTopNode *node, uint64_t offset)
     job->stopped_at_max_depth |= growth.is_full_tree && growth.stopped_at_max_depth;
 }
 
-static bool grow_within_budget(DtPassJob *job, DtTopNode *node, uint64_t offset, Guard *guard)
+static bool grow_within_budget(DtPassJob *job, DtTopNode *node, const DtPass *pass, uint64_t offset,
+                               Guard *guard)
 {
-    if (setjmp(guard->out_of_budget) != 0)
+    if (sigsetjmp(guard->out_of_budget, 0) != 0)
         return false;
-    grow_subtree(job, node, offset);
+    grow_subtree(job, node, pass, offset);
     return true;
 }
 
-void dt_finish_subtree(DtPassJob *job, DtTopNode *node, uint64_t offset)
+void dt_finish_subtree(DtPassJob *job, DtTopNode *node, const DtPass *pass, uint64_t offset)
 {
     Guard guard = {.host = {.fail = guard_fail, .check_cancel = guard_check_cancel},
                    .parent = job->work->parent};
@@ -155,7 +122,7 @@ void dt_finish_subtree(DtPassJob *job, DtTopNode *node, uint64_t offset)
     if (rows > HOPELESS_ROWS)
         job->work->parent = &guard.host;
 
-    bool is_grown = grow_within_budget(job, node, offset, &guard);
+    bool is_grown = grow_within_budget(job, node, pass, offset, &guard);
 
     job->work->parent = guard.parent;
     dt_arena_reset(job->work);

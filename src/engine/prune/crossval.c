@@ -2,6 +2,7 @@
 
 #include "engine/prune/curve.h"
 #include "engine/prune/folds.h"
+#include "engine/prune/twins.h"
 #include "engine/search/handicap.h"
 #include "engine/train/grow.h"
 
@@ -212,7 +213,7 @@ DtChoice dt_cross_validate(DtForest *forest, const DtFullTree *tree, const DtMat
                            DtHeldOut *held_out)
 {
     const DtHost *host = &dt_team_leader(forest->team)->host;
-    const uint64_t *hashes = dt_hash_rows(forest->team, forest->data);
+    uint64_t *hashes = dt_hash_rows(forest->team, forest->data);
 
     dt_forest_reorder(forest, tree->rows);
 
@@ -249,6 +250,7 @@ DtChoice dt_cross_validate(DtForest *forest, const DtFullTree *tree, const DtMat
     DtChoice choice = dt_curve_finish(&curve);
     double alpha = dt_curve_fold_alpha(&curve, choice.size);
 
+    choice.has_copies = validator.folds.has_copies;
     if (data->class_count > 0)
         count_confusion(host, data, leaves_at(host, repeats[0], fold_count, alpha), &choice);
     for (int32_t repeat = 0; repeat < options->repeats && held_out != NULL; repeat++)

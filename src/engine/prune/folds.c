@@ -1,25 +1,18 @@
 #include "engine/prune/folds.h"
 
-#include <math.h>
+#include <string.h>
 
-#include "engine/support/exact.h"
+#include "engine/prune/twins.h"
 #include "engine/support/hash.h"
 
-#define ROWS_PER_JOB 1024
 #define DOUBLE_DIGITS 53
-#define NAN_BITS UINT64_C(0x7ff8000000000000)
 
-/* Rows are ordered by each in turn. The hash leaves weights out, so scaling them keeps folds. */
+/* Rows are ordered by each in turn. */
 typedef enum OrderKey {
     HASH_HIGH_BITS,
     HASH_LOW_BITS,
     WEIGHT
 } OrderKey;
-
-typedef struct Hashing {
-    const DtData *data;
-    uint64_t *hashes;
-} Hashing;
 
 typedef struct Shuffle {
     const DtHost *host;
@@ -28,48 +21,10 @@ typedef struct Shuffle {
     DtScratch keys;
     DtScratch sort;
     DtScratch unsorted;
+    bool met_twins;
 } Shuffle;
 
-/* All NaNs hash alike, and so do both zeroes. NaN trades its bits with the number that has 1. */
-static uint64_t hash_value(double value, uint64_t place)
-{
-    uint64_t bits = dt_bits_of(value + 0.0);
-
-    if (isnan(value))
-        bits = 1;
-    else if (bits == 1)
-        bits = NAN_BITS;
-    return dt_hash_mix(bits + place * DT_HASH_STEP);
-}
-
-static void hash_rows(DtWorker *worker, void *context, size_t job)
-{
-    const Hashing *hashing = context;
-    const DtData *data = hashing->data;
-    uint32_t end = (uint32_t)DT_MIN((job + 1) * ROWS_PER_JOB, data->row_count);
-
-    for (uint32_t row = (uint32_t)job * ROWS_PER_JOB; row < end; row++) {
-        const double *values = dt_data_values(data, row);
-        uint64_t hash = data->class_count > 0 ? data->labels[row] : 0;
-
-        for (uint32_t feature = 0; feature < data->feature_count; feature++)
-            hash += hash_value(values[data->features[feature].position], feature);
-        for (int32_t t = 0; t < data->target_count; t++)
-            hash += hash_value(dt_data_targets(data, row)[t], data->feature_count + (uint64_t)t);
-        hashing->hashes[row] = hash;
-    }
-}
-
-const uint64_t *dt_hash_rows(DtTeam *team, const DtData *data)
-{
-    Hashing hashing = {data, DT_NEW(&dt_team_leader(team)->host, uint64_t, data->row_count)};
-
-    dt_team_for_each(team, (data->row_count + ROWS_PER_JOB - 1) / ROWS_PER_JOB, hash_rows,
-                     &hashing);
-    return hashing.hashes;
-}
-
-DtFolds dt_folds_create(const DtHost *host, const DtData *data, const uint64_t *hashes,
+DtFolds dt_folds_create(const DtHost *host, const DtData *data, uint64_t *hashes,
                         const DtMatrix *given, uint32_t count)
 {
     return (DtFolds){
@@ -80,27 +35,33 @@ DtFolds dt_folds_create(const DtHost *host, const DtData *data, const uint64_t *
         .data = data,
         .given = given,
         .hashes = hashes,
+        .may_part_twins = given == NULL && count < data->row_count,
     };
+}
+
+static uint64_t hash_of(const DtFolds *folds, uint32_t row)
+{
+    return folds->hashes[dt_data_source_row(folds->data, row)];
 }
 
 static double key_of(const Shuffle *shuffle, uint32_t row, OrderKey key)
 {
     const DtFolds *folds = shuffle->folds;
-    uint64_t hash =
-        dt_hash_mix(folds->hashes[dt_data_source_row(folds->data, row)] ^ shuffle->salt);
+    uint64_t hash = dt_hash_mix(hash_of(folds, row) ^ shuffle->salt);
 
     if (key == WEIGHT)
         return dt_data_weight(folds->data, row);
     return key == HASH_HIGH_BITS ? (double)(int64_t)(hash >> (64 - DOUBLE_DIGITS)) : (uint32_t)hash;
 }
 
-/* Identical rows end up side by side, so dealing in turn spreads them. */
+/* Rows with one hash end up side by side. */
 static void order_rows(Shuffle *shuffle, uint32_t *rows, uint32_t count, OrderKey key)
 {
     const DtHost *host = shuffle->host;
     double *keys = DT_SCRATCH(host, &shuffle->keys, double, count);
     uint32_t *unsorted = DT_SCRATCH(host, &shuffle->unsorted, uint32_t, count);
 
+    shuffle->met_twins |= key == WEIGHT;
     for (uint32_t i = 0; i < count; i++) {
         unsorted[i] = rows[i];
         keys[i] = key_of(shuffle, rows[i], key);
@@ -134,19 +95,31 @@ static void accumulate(uint32_t *starts, uint32_t count)
     }
 }
 
-/* Deals class after class without starting again, so folds are even in size and in classes. */
+/* Whether the row at a place in the order is a copy of the one before it. */
+static bool follows_copy(const DtFolds *folds, const uint32_t *order, uint32_t place)
+{
+    return folds->has_copies && place > 0 &&
+           hash_of(folds, order[place]) == hash_of(folds, order[place - 1]);
+}
+
+/*
+ * Deals class after class without starting again, so folds are even in size and in classes. A row
+ * and its copies take one turn.
+ */
 static void deal_in_turn(const DtHost *host, DtFolds *folds, const uint32_t *order)
 {
     const DtData *data = folds->data;
     uint32_t *turns = DT_NEW_ZEROED(host, uint32_t, data->class_count + 1);
 
-    for (uint32_t row = 0; row < data->row_count && data->class_count > 0; row++)
-        turns[data->labels[row]]++;
+    for (uint32_t i = 0; i < data->row_count && data->class_count > 0; i++) {
+        turns[data->labels[order[i]]] += !follows_copy(folds, order, i);
+        dt_check_cancel_at(host, i);
+    }
     accumulate(turns, (uint32_t)data->class_count);
-    for (uint32_t i = 0; i < data->row_count; i++) {
-        uint32_t *turn = &turns[data->class_count > 0 ? data->labels[order[i]] : 0];
-
-        folds->fold_of_row[order[i]] = (*turn)++ % folds->count;
+    for (uint32_t i = 0, fold = 0; i < data->row_count; i++) {
+        if (!follows_copy(folds, order, i))
+            fold = turns[data->class_count > 0 ? data->labels[order[i]] : 0]++ % folds->count;
+        folds->fold_of_row[order[i]] = fold;
         dt_check_cancel_at(host, i);
     }
     dt_release(host, turns);
@@ -177,6 +150,13 @@ void dt_folds_deal(const DtHost *host, DtFolds *folds, uint64_t seed, int32_t re
         dt_check_cancel_at(host, row);
     }
     order_rows(&shuffle, order, row_count, HASH_HIGH_BITS);
+
+    /* Dealt side by side, twins would make each fold a mirror of the rest. */
+    if (shuffle.met_twins && folds->may_part_twins) {
+        folds->has_copies = dt_part_twins(host, folds->data, order, folds->hashes);
+        folds->may_part_twins = false;
+        order_rows(&shuffle, order, row_count, HASH_HIGH_BITS);
+    }
     dt_release(host, shuffle.keys.memory);
     dt_release(host, shuffle.sort.memory);
     dt_release(host, shuffle.unsorted.memory);

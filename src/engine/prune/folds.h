@@ -2,7 +2,6 @@
 #ifndef DTREE_FOLDS_H
 #define DTREE_FOLDS_H
 
-#include "engine/support/team.h"
 #include "engine/train/data.h"
 
 typedef struct DtFolds {
@@ -10,17 +9,16 @@ typedef struct DtFolds {
     uint32_t *rows;   /* fold by fold, each in an order that ignores the table's */
     uint32_t *starts; /* count + 1 of them */
     uint32_t *fold_of_row;
+    bool has_copies; /* which share their folds; known after the first deal */
 
     const DtData *data;
     const DtMatrix *given;
-    const uint64_t *hashes;
+    uint64_t *hashes;
+    bool may_part_twins; /* the folds are random, and twins still share their hashes */
 } DtFolds;
 
-/* Of each row's features and targets. */
-const uint64_t *dt_hash_rows(DtTeam *team, const DtData *data);
-
 /* `hashes` and `given`, which may be NULL, go by source row. Nothing is dealt yet. */
-DtFolds dt_folds_create(const DtHost *host, const DtData *data, const uint64_t *hashes,
+DtFolds dt_folds_create(const DtHost *host, const DtData *data, uint64_t *hashes,
                         const DtMatrix *given, uint32_t count);
 
 void dt_folds_deal(const DtHost *host, DtFolds *folds, uint64_t seed, int32_t repeat);

@@ -199,6 +199,12 @@ DtChoice dt_choose_subtree(DtSequence sequence, DtPruning pruning)
         .validation = {NAN, NAN, NAN},
     };
 
+    /* An alpha, or no pruning, names one tree. Another would not be what was asked for. */
+    if (choice.size >= sequence.fitting && pruning.rule != DT_PRUNE_ALPHA &&
+        pruning.rule != DT_PRUNE_NONE) {
+        choice.size = DT_MAX(sequence.fitting - 1, 0);
+        choice.is_cut_short = true;
+    }
     if (pruning.rule == DT_PRUNE_ALPHA)
         choice.alpha = pruning.alpha;
     else if (choice.size < sequence.count)

@@ -22,11 +22,15 @@ typedef struct DtSequence {
     DtSize *sizes; /* the root first; a DtCurve adds their validation */
     int32_t count;
     int32_t grown_leaves;
+    int32_t
+        fitting; /* how many of the sizes a model has room for; count + 1 if the grown tree too */
 } DtSequence;
 
 /* The subtree that a model shows. */
 typedef struct DtChoice {
-    int32_t size; /* as DtSummary.shown_size */
+    int32_t size;      /* as DtSummary.shown_size */
+    bool is_cut_short; /* the pruning asked for a size that does not fit */
+    bool has_copies;   /* validation kept copied rows together */
     double alpha;
     DtValidation validation;
     const DtConfusion *confusion;
@@ -35,6 +39,7 @@ typedef struct DtChoice {
 
 DtRanking dt_rank_nodes(const DtHost *host, const DtTreeNode *root);
 
+/* Leaves `fitting` for dt_fitting_sizes. */
 DtSequence dt_pruning_sequence(const DtHost *host, DtRanking *ranking);
 
 /* Leaves the validated figures out. */

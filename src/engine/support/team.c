@@ -94,7 +94,7 @@ static void thread_fail(const DtHost *host, DtErrorKind kind, const char *messag
     }
     pthread_cond_broadcast(&team->changed);
     pthread_mutex_unlock(&team->lock);
-    longjmp(worker->unwind, 1);
+    siglongjmp(worker->unwind, 1);
 }
 
 static void thread_check_cancel(const DtHost *host, void (*before_unwind)(void *), void *argument)
@@ -102,7 +102,7 @@ static void thread_check_cancel(const DtHost *host, void (*before_unwind)(void *
     DtWorker *worker = (DtWorker *)host;
 
     if (worker->team->stopping)
-        longjmp(worker->unwind, 1);
+        siglongjmp(worker->unwind, 1);
 }
 
 /* Called and returns with the lock held. */
@@ -136,7 +136,7 @@ static void serve(DtWorker *worker)
 
 static void *thread_main(void *worker)
 {
-    if (setjmp(((DtWorker *)worker)->unwind) == 0)
+    if (sigsetjmp(((DtWorker *)worker)->unwind, 0) == 0)
         serve(worker);
     return NULL;
 }

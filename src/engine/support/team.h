@@ -16,7 +16,7 @@ typedef struct DtWorker {
     DtTeam *team;
     int index; /* 0 is the caller's thread */
     pthread_t thread;
-    jmp_buf unwind;
+    sigjmp_buf unwind; /* macOS's plain longjmp would restore the whole process's signal mask */
 } DtWorker;
 
 typedef void (*DtJob)(DtWorker *worker, void *context);

@@ -1,10 +1,7 @@
 #include "engine/train/assemble.h"
 
 #include "engine/bounds.h"
-
-/* A model keeps the sequence up to this many leaves, or this many times those that it shows. */
-#define KEPT_LEAVES 2048
-#define KEPT_TIMES_SHOWN 4
+#include "engine/train/kept.h"
 
 typedef struct Assembly {
     const DtHost *host;
@@ -201,24 +198,6 @@ static void add_left_out(Assembly *assembly, const DtSchema *schema)
     assembly->model.left_out = left_out;
 }
 
-static int64_t most_kept_leaves(DtSequence sequence, int32_t shown_size)
-{
-    int64_t shown_leaves =
-        shown_size < sequence.count ? sequence.sizes[shown_size].leaves : sequence.grown_leaves;
-
-    return DT_MAX(KEPT_LEAVES, KEPT_TIMES_SHOWN * shown_leaves);
-}
-
-int32_t dt_kept_sizes(DtSequence sequence, int32_t shown_size)
-{
-    int64_t most_leaves = most_kept_leaves(sequence, shown_size);
-    int32_t count = 0;
-
-    while (count < sequence.count && sequence.sizes[count].leaves <= most_leaves)
-        count++;
-    return count;
-}
-
 static int32_t size_by_rule(DtSequence sequence, DtPruneRule rule)
 {
     return dt_choose_size(sequence.sizes, sequence.count, sequence.grown_leaves,
@@ -227,9 +206,11 @@ static int32_t size_by_rule(DtSequence sequence, DtPruneRule rule)
 
 static void keep_sizes(DtModel *model, DtSequence sequence, int32_t shown_size)
 {
+    int32_t kept = dt_kept_sizes(sequence, shown_size);
+
     model->sizes = sequence.sizes;
-    model->size_count = (uint32_t)dt_kept_sizes(sequence, shown_size);
-    model->summary.truncated = sequence.grown_leaves > most_kept_leaves(sequence, shown_size);
+    model->size_count = (uint32_t)DT_MIN(kept, sequence.count);
+    model->summary.truncated = kept <= sequence.count;
     if (size_by_rule(sequence, DT_PRUNE_MIN) >= (int32_t)model->size_count)
         model->summary.one_se_leaves = sequence.sizes[size_by_rule(sequence, DT_PRUNE_1SE)].leaves;
 }

@@ -4,9 +4,6 @@
 
 #include "engine/prune/prune.h"
 
-/* How many of the sequence's sizes a model keeps. */
-int32_t dt_kept_sizes(DtSequence sequence, int32_t shown_size);
-
 /* `target_scales` is NULL in classification. */
 DtModel dt_assemble_model(const DtHost *host, const DtSchema *schema, const DtOptions *options,
                           const double *target_scales, const DtRanking *ranking,

@@ -1,9 +1,13 @@
 #include "engine/train/train.h"
 
 #include "engine/prune/crossval.h"
+#include "engine/prune/folds.h"
+#include "engine/prune/twins.h"
 #include "engine/search/handicap.h"
 #include "engine/train/assemble.h"
+#include "engine/train/findings.h"
 #include "engine/train/grow.h"
+#include "engine/train/kept.h"
 #include "engine/train/tuning.h"
 
 static void report(const DtOptions *options, DtPhase phase)
@@ -63,6 +67,7 @@ DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *op
     DtRanking ranking = dt_rank_nodes(host, tree.root);
 
     tree.sequence = dt_pruning_sequence(host, &ranking);
+    tree.sequence.fitting = dt_fitting_sizes(host, &set->schema, &ranking, tree.sequence);
     if (options->folds > 0) {
         report(options, DT_PHASE_VALIDATING);
         if (want_held_out)
@@ -74,7 +79,24 @@ DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *op
     dt_team_stop(team);
 
     trained.held_out = held_out;
+    trained.is_cut_short = choice.is_cut_short;
+    trained.has_copies = choice.has_copies;
     trained.model = dt_assemble_model(&arena->host, &set->schema, options, data.target_scales,
                                       &ranking, tree.sequence, choice);
+    trained.findings = dt_examine_features(&arena->host, &trained.model, &data);
     return trained;
+}
+
+bool dt_has_copies(DtArena *arena, const DtTrainingSet *set, const DtOptions *options)
+{
+    DtData data = dt_data_prepare(&arena->host, set, options);
+    DtTeam *team = dt_team_start(arena, 1);
+    uint64_t *hashes = dt_hash_rows(team, &data);
+
+    dt_team_stop(team);
+
+    DtFolds folds = dt_folds_create(&arena->host, &data, hashes, NULL, 2);
+
+    dt_folds_deal(&arena->host, &folds, options->seed, 0);
+    return folds.has_copies;
 }

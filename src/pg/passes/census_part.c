@@ -15,8 +15,7 @@ static void give_up(const DtHost *host, DtFeatureColumn *state)
 {
     if (state->levels != NULL)
         dt_dictionary_clear(host, &state->levels[0]->dictionary);
-    dt_release(host, state->distinct.groups);
-    state->distinct = (DtDistinct){.has_repeat = true};
+    dt_distinct_end(host, &state->distinct);
     state->has_too_many_levels = true;
 }
 
@@ -57,6 +56,7 @@ static void send_levels(StringInfo message, const DtLevels *levels)
     const DtDictionary *dictionary = &levels->dictionary;
 
     pq_sendbyte(message, levels->has_words);
+    pq_sendbyte(message, levels->has_fractions);
     dt_send_texts(message, dictionary->texts,
                   dictionary->texts_forgotten ? 0 : (int)dictionary->count);
 }
@@ -64,6 +64,7 @@ static void send_levels(StringInfo message, const DtLevels *levels)
 static void merge_levels(const DtHost *host, StringInfo message, DtLevels *levels)
 {
     levels->has_words |= pq_getmsgbyte(message) != 0;
+    levels->has_fractions |= pq_getmsgbyte(message) != 0;
 
     DtNames texts = dt_receive_texts(message);
 

@@ -1,7 +1,7 @@
 /* The functions that give a whole model as text: a print, SQL, a picture, a graph or a page. */
 #include "postgres.h"
 
-#include "engine/figures.h"
+#include "pg/classes.h"
 #include "pg/model_datum.h"
 #include "pg/options.h"
 #include "pg/pg_host.h"
@@ -84,17 +84,6 @@ Datum dtree_svg(PG_FUNCTION_ARGS)
     return dt_text_datum(out.text);
 }
 
-static int32 find_class(const DtModel *model, const char *label)
-{
-    int32 index = dt_find_text(model, model->classes, model->class_count, label, strlen(label));
-
-    if (index < 0)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("the model has no class \"%s\"", dt_to_server(label)),
-                errhint("dtree_info lists its classes."));
-    return index;
-}
-
 PG_FUNCTION_INFO_V1(dtree_sql);
 Datum dtree_sql(PG_FUNCTION_ARGS)
 {
@@ -114,6 +103,7 @@ Datum dtree_sql(PG_FUNCTION_ARGS)
     if (output == DT_SQL_PROBABILITY)
         dt_require_task(model, DT_CLASSIFICATION, "output \"probability\"",
                         "output \"prediction\" or \"leaf\"");
-    dt_write_sql_case(&out, model, output, label != NULL ? find_class(model, label) : -1);
+    dt_write_sql_case(&out, model, output,
+                      label != NULL ? dt_class_named(model, label, strlen(label)) : -1);
     return dt_text_datum(out.text);
 }

@@ -4,6 +4,7 @@
 #include "utils/builtins.h"
 
 #include "engine/figures.h"
+#include "pg/classes.h"
 #include "pg/pg_host.h"
 #include "pg/read/result.h"
 #include "pg/read/task.h"
@@ -88,13 +89,12 @@ static void put_effect(DtResult *result, const DtModel *model, int32 from, int32
     dt_put_figures(result, after, model->target_count);
 }
 
-/* As in dtree_probability, a label that the model lacks has probability 0. */
 static int32 named_class(const DtModel *model, const text *name)
 {
     const char *label = dt_to_utf8(text_to_cstring(name));
 
     dt_require_task(model, DT_CLASSIFICATION, "a label", "dtree_explain without one");
-    return dt_find_text(model, model->classes, model->class_count, label, strlen(label));
+    return dt_class_named(model, label, strlen(label));
 }
 
 PG_FUNCTION_INFO_V1(dtree_explain);

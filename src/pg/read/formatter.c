@@ -8,6 +8,8 @@
 #include "utils/date.h"
 #include "utils/datetime.h"
 
+#include "pg/model_datum.h"
+#include "pg/options.h"
 #include "pg/pg_host.h"
 #include "pg/read/formatter.h"
 
@@ -129,6 +131,11 @@ static void write_literal(DtWriter *out, const char *text)
     pfree(quoted);
 }
 
+static bool has_option(const DtModel *model, const char *key)
+{
+    return dt_option_find(dt_model_options(model), key) != NULL;
+}
+
 const DtFormatter *dt_pg_formatter(void)
 {
     DtFormatter *formatter = palloc(sizeof(DtFormatter));
@@ -139,6 +146,7 @@ const DtFormatter *dt_pg_formatter(void)
                                .moment = format_moment,
                                .write_identifier = write_identifier,
                                .write_literal = write_literal,
+                               .has_option = has_option,
                                .ascii_markup = GetDatabaseEncoding() != PG_UTF8};
     return formatter;
 }

@@ -65,6 +65,8 @@ Datum dtree_info(PG_FUNCTION_ARGS)
     dt_json_add_figure(&json, "cv_se", summary->validation.se);
     dt_json_add_figure(&json, "accuracy", tree.accuracy);
     dt_json_add_figure(&json, "cv_accuracy", summary->validation.accuracy);
+    dt_json_add_figure(&json, "root_accuracy", dt_root_accuracy(model));
+    dt_json_add_boolean(&json, "weighted", dt_is_weighted(model));
     dt_json_add_integer(&json, "folds", summary->folds);
     dt_json_add_boolean(&json, "in_passes", summary->in_passes);
     dt_json_begin_object(&json, "options");

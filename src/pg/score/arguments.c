@@ -148,9 +148,14 @@ static void take_keys(DtCallSite *site, const JsonbValue *keys, int count)
 
     site->keys = palloc(count * sizeof(JsonbValue));
     for (int i = 0; i < count; i++) {
+        DtLabel name;
+
         site->keys[i] = keys[i];
         site->keys[i].val.string.val = pnstrdup(keys[i].val.string.val, keys[i].val.string.len);
-        names[i] = dt_to_utf8(site->keys[i].val.string.val);
+
+        /* A key that UTF-8 cannot hold is no feature's, and need not stop the others. */
+        (void)dt_text_to_label(site->keys[i].val.string.val, keys[i].val.string.len, &name);
+        names[i] = name.bytes;
     }
     site->shape = (DtShape){DT_SHAPE_JSON, {names, count}, NULL};
     MemoryContextSwitchTo(caller);

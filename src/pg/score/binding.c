@@ -3,6 +3,7 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "pg/pg_host.h"
 #include "pg/score/binding.h"
@@ -44,6 +45,8 @@ void dt_refuse_value(const DtBinding *binding, int32 variable, const char *given
         [DT_TYPE_BOOLEAN] = "a boolean",
         [DT_TYPE_NUMBER_CODE] = "a number",
         [DT_TYPE_PADDED_TEXT] = "text",
+        [DT_TYPE_ENUM] = "text",
+        [DT_TYPE_MONEY] = "a number",
     };
     const DtModel *model = &binding->cached->scorer.model;
     const DtVariable *wanted = dt_variable(model, variable);
@@ -77,13 +80,15 @@ static _Noreturn void refuse_column(const Binder *binder, int32 variable, int ma
 
     /* A column that another variable has is no misspelling. */
     const char *closest = dt_closest_name(name, binder->shape->columns);
-    bool suggest =
-        closest != NULL && dt_match_name(closest, binder->wanted, (DtNames){0}) == DT_NAME_ABSENT;
+    const char *advice = dt_advice_on_lost_names(binder->shape->columns);
 
+    if (advice == NULL && closest != NULL &&
+        dt_match_name(closest, binder->wanted, (DtNames){0}) == DT_NAME_ABSENT)
+        advice = psprintf("The data has \"%s\".", dt_to_server(closest));
     ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
             errmsg("data has no %s \"%s\"", noun, dt_to_server(name)),
             errdetail("The model needs it as a %s.", role),
-            suggest ? errhint("The data has \"%s\".", dt_to_server(closest)) : 0);
+            advice != NULL ? errhint("%s", advice) : 0);
 }
 
 static uint32 hash_name(const char *name)
@@ -159,6 +164,7 @@ static DtStorage json_storage(DtValueType type)
 {
     switch (type) {
     case DT_TYPE_TEXT:
+    case DT_TYPE_ENUM:
         return DT_STORED_TEXT;
     case DT_TYPE_PADDED_TEXT:
         return DT_STORED_BPCHAR;
@@ -166,6 +172,7 @@ static DtStorage json_storage(DtValueType type)
         return DT_STORED_BOOLEAN;
     case DT_TYPE_FLOAT:
     case DT_TYPE_INTEGER:
+    case DT_TYPE_MONEY:
     case DT_TYPE_NUMBER_CODE:
         return DT_STORED_NUMERIC;
     default:
@@ -199,7 +206,7 @@ static void bind_variable(const Binder *binder, int32 variable, Place place)
 
     if (is_class && !dt_is_categorical(wanted))
         wanted = DT_TYPE_NUMBER_CODE;
-    if (is_target && !is_class && wanted != DT_TYPE_FLOAT4)
+    if (is_target && !is_class && wanted != DT_TYPE_FLOAT4 && wanted != DT_TYPE_MONEY)
         wanted = DT_TYPE_FLOAT;
 
     /* What a JSON array counts as. */
@@ -207,7 +214,8 @@ static void bind_variable(const Binder *binder, int32 variable, Place place)
                           DT_TYPE_FLOAT, true};
 
     if (is_json && place.element == 0) {
-        *slot = (DtSlot){binding->checked_count, 0, json_storage(wanted), wanted};
+        *slot = (DtSlot){binding->checked_count, 0, json_storage(wanted), wanted,
+                         .may_be_padded = wanted == DT_TYPE_TEXT};
         binding->checked[binding->checked_count++] = (DtBoundColumn){place.column, variable};
     } else if ((!is_json && !dt_column_type(binder->shape->types[place.column], &given)) ||
                given.is_array != (place.element > 0) || !type_fits(wanted, is_class, given.value)) {
@@ -221,6 +229,8 @@ static void bind_variable(const Binder *binder, int32 variable, Place place)
                          wanted};
     } else {
         *slot = (DtSlot){place.column, 0, given.storage, wanted};
+        if (wanted == DT_TYPE_ENUM && given.storage == DT_STORED_ENUM)
+            slot->enum_type = getBaseType(binder->shape->types[place.column]);
     }
 }
 

@@ -24,7 +24,9 @@ typedef struct DtSlot {
     int32 source;  /* a cell; or one of DtBinding.arrays, if there is an element */
     int32 element; /* from 1; else 0 */
     DtStorage storage;
-    DtValueType type; /* a class is a category, whatever the target's type */
+    DtValueType type;   /* a class is a category, whatever the target's type */
+    bool may_be_padded; /* a JSON string, which may come from a char(n) */
+    Oid enum_type;      /* of an enum that was trained as one, until its labels are checked */
 } DtSlot;
 
 typedef struct DtArrayColumn {

@@ -53,6 +53,14 @@ static bool read_numeric(const JsonbValue *value, Datum *numeric)
     return false;
 }
 
+/* to_jsonb writes money as its text, such as "$1,200.00". Returns a numeric. */
+static Datum read_money(const JsonbValue *value)
+{
+    const char *string = pnstrdup(value->val.string.val, value->val.string.len);
+
+    return DirectFunctionCall1(cash_numeric, call_input(cash_in, string));
+}
+
 /* A real is rounded as it was in training, since its decimal form is not its exact value. */
 static double to_double(Datum numeric, bool as_float4)
 {
@@ -126,6 +134,8 @@ NullableDatum dt_json_cell(const DtBinding *binding, int32 variable, const Jsonb
         return (NullableDatum){.isnull = true};
     if (binding->slots[variable].storage == DT_STORED_NUMERIC && read_numeric(value, &numeric))
         return (NullableDatum){.value = numeric};
+    if (type == DT_TYPE_MONEY && value->type == jbvString)
+        return (NullableDatum){.value = read_money(value)};
     if (type == DT_TYPE_FLOAT4 && read_numeric(value, &numeric))
         return (NullableDatum){.value = Float8GetDatum(to_double(numeric, true))};
     if (type == DT_TYPE_BOOLEAN && value->type == jbvBool)

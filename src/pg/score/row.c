@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/syscache.h"
+
 #include "engine/bounds.h"
 #include "engine/figures.h"
 #include "engine/transform.h"
@@ -34,6 +38,49 @@ static DtLabelStatus read_label(const DtRow *row, const DtSlot *slot, DtLabel *l
     return dt_datum_to_label(slot->storage, row->cells[slot->source].value, label);
 }
 
+/* A renamed label would pass for an unseen one, and an index would then differ from its table. */
+static void check_enum_labels(const DtRow *row, int32 variable, const DtText *labels, uint32 count)
+{
+    const DtModel *model = dt_row_model(row);
+    DtSlot *slot = &row->binding->slots[variable];
+
+    for (uint32 i = 0; i < count; i++) {
+        const char *label = dt_to_server(dt_model_text(model, labels[i]));
+
+        CHECK_FOR_INTERRUPTS();
+        if (strlen(label) >= NAMEDATALEN ||
+            !SearchSysCacheExists2(ENUMTYPOIDNAME, ObjectIdGetDatum(slot->enum_type),
+                                   CStringGetDatum(label)))
+            ereport(
+                ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("enum %s has lost the label \"%s\"", format_type_be(slot->enum_type), label),
+                errdetail("The model was trained with it in column \"%s\".",
+                          dt_to_server(dt_model_text(model, dt_variable(model, variable)->name))),
+                errhint("Rename the label back, or train again."));
+    }
+    slot->enum_type = InvalidOid;
+}
+
+/* The index among a variable's levels or classes, or -1. A label that is found loses its padding.
+ */
+static int32 find_label(const DtRow *row, int32 variable, const DtText *labels, uint32 count,
+                        DtLabel *label)
+{
+    const DtModel *model = dt_row_model(row);
+    const DtSlot *slot = &row->binding->slots[variable];
+    int32 found = dt_find_text(model, labels, count, label->bytes, label->length);
+
+    if (found < 0 && OidIsValid(slot->enum_type))
+        check_enum_labels(row, variable, labels, count);
+    if (found < 0 && slot->may_be_padded) {
+        size_t length = bpchartruelen(unconstify(char *, label->bytes), (int)label->length);
+
+        found = dt_find_text(model, labels, count, label->bytes, length);
+        label->length = found >= 0 ? length : label->length;
+    }
+    return found;
+}
+
 static pg_noinline double read_level(const DtRow *row, int32_t feature)
 {
     const DtModel *model = dt_row_model(row);
@@ -43,8 +90,7 @@ static pg_noinline double read_level(const DtRow *row, int32_t feature)
     if (read_label(row, &row->binding->slots[feature], &label) != DT_LABEL_OK)
         return NAN;
 
-    int32_t level =
-        dt_find_text(model, model->levels + levels.start, levels.count, label.bytes, label.length);
+    int32 level = find_label(row, feature, model->levels + levels.start, levels.count, &label);
 
     return level >= 0 ? (double)level : NAN;
 }
@@ -67,11 +113,16 @@ int32_t dt_row_leaf(const DtRow *row)
     return dt_find_leaf(&row->binding->cached->scorer, read_feature, row);
 }
 
+static bool has_text(DtLabelStatus status)
+{
+    return status == DT_LABEL_OK || status == DT_LABEL_NOT_UNICODE;
+}
+
 const char *dt_row_category(const DtRow *row, int32_t feature)
 {
     DtLabel label;
 
-    if (read_label(row, &row->binding->slots[feature], &label) != DT_LABEL_OK)
+    if (!has_text(read_label(row, &row->binding->slots[feature], &label)))
         return NULL;
     return pnstrdup(label.bytes, label.length);
 }
@@ -92,17 +143,19 @@ const char *dt_row_class(const DtRow *row)
     const DtModel *model = dt_row_model(row);
     const DtSlot *slot = &row->binding->slots[model->feature_count];
     const char *unlabelled = row->binding->cached->unlabelled;
+    DtLabel label;
 
     if (is_null(row, slot))
         return NULL;
-
-    const char *label = dt_row_category(row, (int32)model->feature_count);
-
-    if (label == NULL)
+    if (!has_text(read_label(row, slot, &label)))
         ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
                 errmsg("target \"%s\" is not a whole number", target_name(model, 0)),
                 errdetail("The model's task is classification."));
-    return unlabelled != NULL && strcmp(label, unlabelled) == 0 ? NULL : label;
+    (void)find_label(row, (int32)model->feature_count, model->classes, model->class_count, &label);
+
+    const char *class = pnstrdup(label.bytes, label.length);
+
+    return unlabelled != NULL && strcmp(class, unlabelled) == 0 ? NULL : class;
 }
 
 bool dt_row_targets(const DtRow *row, double *targets)

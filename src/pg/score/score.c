@@ -6,6 +6,7 @@
 #include "utils/builtins.h"
 
 #include "engine/figures.h"
+#include "pg/classes.h"
 #include "pg/json_builder.h"
 #include "pg/pg_host.h"
 #include "pg/score/row.h"
@@ -47,15 +48,12 @@ static _Noreturn void refuse_question(const DtModel *model, DtQuestion question)
             errhint("Use %s.", fitting));
 }
 
-/* A model of one group may lack a class that others have, so an unknown label is no error. */
 static double probability_of(const DtModel *model, int32 leaf, Datum text)
 {
     DtLabel label;
 
     dt_datum_to_label(DT_STORED_TEXT, text, &label);
-    return dt_class_probability(
-        model, leaf,
-        dt_find_text(model, model->classes, model->class_count, label.bytes, label.length));
+    return dt_class_probability(model, leaf, dt_class_named(model, label.bytes, label.length));
 }
 
 static inline Datum copy_of(const void *varlena)

@@ -38,6 +38,12 @@ static void grow(const DtHost *host, DtDistinct *distinct)
     dt_release(host, old.groups);
 }
 
+void dt_distinct_end(const DtHost *host, DtDistinct *distinct)
+{
+    dt_release(host, distinct->groups);
+    *distinct = (DtDistinct){.has_repeat = true};
+}
+
 void dt_distinct_add(const DtHost *host, DtDistinct *distinct, int64 value)
 {
     if (distinct->has_repeat)
@@ -50,8 +56,7 @@ void dt_distinct_add(const DtHost *host, DtDistinct *distinct, int64 value)
     Group *group = find_group(distinct, key);
 
     if ((group->members & member) != 0) {
-        dt_release(host, distinct->groups);
-        *distinct = (DtDistinct){.has_repeat = true};
+        dt_distinct_end(host, distinct);
         return;
     }
     distinct->count += group->members == 0;

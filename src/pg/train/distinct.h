@@ -14,4 +14,7 @@ typedef struct DtDistinct {
 /* Frees its memory at the first repeat. */
 void dt_distinct_add(const DtHost *host, DtDistinct *distinct, int64 value);
 
+/* Does what a repeat does. */
+void dt_distinct_end(const DtHost *host, DtDistinct *distinct);
+
 #endif

@@ -1,12 +1,18 @@
 #include "postgres.h"
 
+#include "common/hashfn.h"
+
 #include "engine/bounds.h"
 #include "pg/pg_host.h"
 #include "pg/train/features.h"
 #include "pg/train/memory.h"
+#include "pg/train/row_labels.h"
 
 /* A text column with more levels than this, and than half its values, is an identifier. */
 #define MAX_SURE_LEVELS 20
+
+/* From here on a double cannot tell all whole numbers apart. */
+#define FIRST_INEXACT 0x1p53
 
 void dt_refuse_feature_count(int64 count)
 {
@@ -152,18 +158,33 @@ static double read_level(const DtFeatureReader *reader, const DtPlanColumn *colu
     return level;
 }
 
+/* Only whole numbers label rows, so a fraction settles the matter as a repeat does. */
+static void note_number(const DtHost *host, DtDistinct *distinct, DtStorage storage, Datum value)
+{
+    double number = dt_datum_to_double(storage, value);
+    DtLabel digits;
+
+    if (storage == DT_STORED_INT8)
+        dt_distinct_add(host, distinct, DatumGetInt64(value));
+    else if (number == floor(number) && fabs(number) < FIRST_INEXACT)
+        dt_distinct_add(host, distinct, (int64)number);
+    else if (dt_datum_to_label(storage, value, &digits) == DT_LABEL_OK)
+        dt_distinct_add(
+            host, distinct,
+            (int64)hash_bytes_extended((const uint8 *)digits.bytes, (int)digits.length, 0));
+    else
+        dt_distinct_end(host, distinct);
+}
+
 static double read_scalar(const DtFeatureReader *reader, const DtPlanColumn *column, Datum value)
 {
     DtFeatureColumn *state = &reader->others[column->slot];
     DtStorage storage = column->type.storage;
 
     state->present++;
-    if (column->may_be_identifier && column->type.value == DT_TYPE_INTEGER) {
-        /* Not by way of a double, which cannot tell large bigints apart. */
-        dt_distinct_add(reader->host, &state->distinct,
-                        storage == DT_STORED_INT8 ? DatumGetInt64(value)
-                                                  : (int64)dt_datum_to_double(storage, value));
-    }
+    if (column->may_be_identifier && column->type.value != DT_TYPE_TEXT &&
+        !state->distinct.has_repeat)
+        note_number(reader->host, &state->distinct, storage, value);
     if (!column->is_categorical)
         return dt_datum_to_double(storage, value);
     if (state->has_too_many_levels)
@@ -204,18 +225,46 @@ void dt_features_read(DtFeatureReader *reader, const DtUnpacked *row, double *va
     }
 }
 
+static bool values_all_differ(const DtFeatureColumn *state, const DtPlanColumn *column)
+{
+    if (column->type.value == DT_TYPE_TEXT)
+        return state->levels[0]->dictionary.count == state->present;
+    return !state->distinct.has_repeat;
+}
+
 const char *dt_features_identifier(const DtFeatureReader *reader, const DtPlanColumn *column)
 {
     if (!column->may_be_identifier)
         return NULL;
 
     const DtFeatureColumn *state = &reader->others[column->slot];
+    bool has_enough = state->present >= DT_MIN_IDENTIFIED_ROWS ||
+                      (column->type.value == DT_TYPE_INTEGER && dt_is_named_id(column->name));
 
     if (state->has_too_many_levels)
         return "identifier: over " CppAsString2(DT_MAX_LEVELS) " distinct values";
-    if (column->type.value == DT_TYPE_INTEGER)
-        return state->distinct.has_repeat ? NULL : "identifier: all values distinct";
-    if (looks_like_identifier(&state->levels[0]->dictionary, state->present))
+    if (has_enough && values_all_differ(state, column))
+        return "identifier: all values distinct";
+    if (column->type.value == DT_TYPE_TEXT &&
+        looks_like_identifier(&state->levels[0]->dictionary, state->present))
         return "identifier: most values distinct";
     return NULL;
+}
+
+bool dt_features_are_numbers_as_text(const DtFeatureReader *reader, const DtPlanColumn *column)
+{
+    if (column->type.value != DT_TYPE_TEXT || column->type.storage == DT_STORED_ENUM ||
+        column->is_listed_categorical || column->is_unique)
+        return false;
+
+    const DtFeatureColumn *state = &reader->others[column->slot];
+    const DtLevels *levels = state->levels[0];
+
+    /* Whole numbers that never repeat may label the rows; with fractions they are measurements. */
+    if (dt_features_identifier(reader, column) != NULL &&
+        (column->is_named_as_label ||
+         (!levels->has_fractions &&
+          (state->has_too_many_levels || values_all_differ(state, column)))))
+        return false;
+    return state->has_too_many_levels ? !levels->has_words : dt_levels_are_many_numbers(levels);
 }

@@ -6,6 +6,9 @@
 #include "pg/train/levels.h"
 #include "pg/train/unpack.h"
 
+/* Fewer values than this may all differ by chance. */
+#define DT_MIN_IDENTIFIED_ROWS 10
+
 /* A feature column that is not plain. */
 typedef struct DtFeatureColumn {
     int length;        /* 1, or an array's elements: -1 until the first array */
@@ -39,6 +42,9 @@ void dt_features_read(DtFeatureReader *reader, const DtUnpacked *row, double *va
 
 /* Why the rows so far show the column to be an identifier, or NULL. */
 const char *dt_features_identifier(const DtFeatureReader *reader, const DtPlanColumn *column);
+
+/* Whether a feature is text that holds numbers, which the user has not called categories. */
+bool dt_features_are_numbers_as_text(const DtFeatureReader *reader, const DtPlanColumn *column);
 
 _Noreturn void dt_refuse_feature_count(int64 count);
 _Noreturn void dt_refuse_level_count(const DtPlanColumn *column);

@@ -36,7 +36,7 @@ void dt_prepare_fit(const DtFeatureReader *features, const DtOutcomeReader *outc
     const DtPlan *plan = outcome->plan;
     const DtHost *host = &fit->arena->host;
 
-    fit->schema = dt_schema_build(host, features, outcome);
+    fit->schema = dt_schema_build(host, features, outcome, rows);
     fit->options =
         dt_resolve_options(host, plan, &fit->schema, rows, outcome->folds.dictionary.count);
     fit->schema.options_json = dt_options_json(plan, &fit->options, rows);
@@ -62,8 +62,15 @@ static void fit_rows(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit
         .folds = plan->fold != NULL && fit->options.folds > 0 ? &rows->folds : NULL,
     };
 
+    /* Leave-one-out was only the default, and would test each copy on a tree that has seen it. */
+    if (dt_leaves_one_out_by_default(plan, (int64)rows->values.rows) &&
+        dt_has_copies(fit->arena, &set, &fit->options)) {
+        fit->options.folds = DT_DEFAULT_FOLDS;
+        set.schema.options_json = dt_options_json(plan, &fit->options, (int64)rows->values.rows);
+        dt_progress_expect_folds(fit->options.folds);
+    }
     fit->trained = dt_train(fit->arena, &set, &fit->options, want_held_out);
-    dt_notice_model(notices, &fit->options, &fit->trained);
+    dt_notice_model(notices, plan, &fit->options, &fit->trained);
 }
 
 bool dt_has_rows_to_fit(const DtOutcomeReader *outcome, int64 rows)

@@ -9,6 +9,16 @@
 
 #define MAX_NUMBER_LENGTH 64
 
+/* More different numbers than this are not likely to be codes. */
+#define MAX_CODES 12
+
+typedef enum TextKind {
+    WORD,
+    MISSING_MARK,
+    DIGITS,
+    OTHER_NUMBER
+} TextKind;
+
 /* A value that fits a word is looked up without its text, as no two words have one hash. */
 static inline bool as_word(DtStorage storage, Datum value, uint64 *word)
 {
@@ -59,37 +69,71 @@ int32 dt_levels_find(const DtLevels *levels, DtStorage storage, Datum value, DtN
     return dt_dictionary_find(&levels->dictionary, unseen->hash, label);
 }
 
-/* Only a notice depends on this, so it may be generous: "1,5" and "1 000" are numbers. */
-static bool is_word(const DtLabel *label)
+/* As people write numbers: "1,5" and "1 000" are some. With a leading zero, "007" is a code. */
+static TextKind kind_of_text(const char *bytes, size_t length)
 {
-    static const char *const missing_marks[] = {"?", "NA", "N/A", "#N/A", "NULL", "None", "-", "."};
+    static const char *const missing_marks[] = {"",     "?",    "NA", "N/A", "#N/A",
+                                                "NULL", "None", "-",  ".",   "NaN"};
     char text[MAX_NUMBER_LENGTH];
-    size_t length = 0;
+    size_t kept = 0;
     char *end;
 
-    if (label->length >= sizeof(text))
-        return true;
-    for (size_t i = 0; i < label->length; i++) {
-        if (label->bytes[i] != ',' && label->bytes[i] != ' ')
-            text[length++] = label->bytes[i];
+    if (length >= sizeof(text))
+        return WORD;
+    for (size_t i = 0; i < length; i++) {
+        if (bytes[i] != ' ')
+            text[kept++] = bytes[i];
     }
-    text[length] = '\0';
-    (void)strtod(text, &end);
-    for (size_t i = 0; i < lengthof(missing_marks) && *end != '\0'; i++) {
+    text[kept] = '\0';
+    for (size_t i = 0; i < lengthof(missing_marks); i++) {
         if (pg_strcasecmp(text, missing_marks[i]) == 0)
-            return false;
+            return MISSING_MARK;
     }
-    return *end != '\0';
+    if (text[0] == '0' && text[1] != '\0' && strchr(".,eE", text[1]) == NULL)
+        return WORD;
+    if (strspn(text, "0123456789") == kept)
+        return DIGITS;
+    for (char *comma; (comma = strchr(text, ',')) != NULL;)
+        memmove(comma, comma + 1, strlen(comma));
+    (void)strtod(text, &end);
+    return end > text && *end == '\0' ? OTHER_NUMBER : WORD;
 }
 
 int32 dt_levels_add(const DtHost *host, DtLevels *levels, const DtNewLevel *unseen)
 {
-    levels->has_words = levels->has_words || is_word(&unseen->label);
+    if (!levels->has_words) {
+        TextKind kind = kind_of_text(unseen->label.bytes, unseen->label.length);
+
+        levels->has_words = kind == WORD;
+        levels->has_fractions |= kind == OTHER_NUMBER;
+    }
     return dt_dictionary_add(host, &levels->dictionary, unseen->hash, &unseen->label);
+}
+
+bool dt_levels_are_many_numbers(const DtLevels *levels)
+{
+    const DtDictionary *dictionary = &levels->dictionary;
+    uint32 numbers = 0;
+
+    if (levels->has_words)
+        return false;
+    for (uint32 i = 0; i < dictionary->count && numbers <= MAX_CODES; i++)
+        numbers += dictionary->texts_forgotten ||
+                   kind_of_text(dictionary->texts[i], strlen(dictionary->texts[i])) != MISSING_MARK;
+    return numbers > MAX_CODES;
 }
 
 void dt_refuse_label(const char *column, const char *use, DtStorage storage, Datum value)
 {
+    DtLabel label;
+
+    if (dt_datum_to_label(storage, value, &label) == DT_LABEL_NOT_UNICODE)
+        ereport(ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
+                errmsg("column \"%s\" has the value \"%s\", which cannot be a %s", column,
+                       label.bytes, use),
+                errdetail("A model's texts are UTF-8, and this one has no such form."),
+                errhint("Correct the value, or leave the column out."));
+
     const char *number = storage == DT_STORED_NUMERIC
                              ? DatumGetCString(DirectFunctionCall1(numeric_out, value))
                              : float8out_internal(dt_datum_to_double(storage, value));

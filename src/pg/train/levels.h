@@ -7,7 +7,8 @@
 /* All zeroes has seen no row. */
 typedef struct DtLevels {
     DtDictionary dictionary;
-    bool has_words; /* some level is neither a number nor a usual mark for a missing one */
+    bool has_words;     /* some level is neither a number nor a usual mark for a missing one */
+    bool has_fractions; /* some level is a number with more than digits */
 } DtLevels;
 
 /* A value that is not yet a level. */
@@ -23,7 +24,10 @@ int32 dt_levels_find(const DtLevels *levels, DtStorage storage, Datum value, DtN
 /* The status must be DT_LABEL_OK. */
 int32 dt_levels_add(const DtHost *host, DtLevels *levels, const DtNewLevel *unseen);
 
-/* Refuses a number that is no label. `use` is "class", "level" or "fold". */
+/* Whether there are too many for codes, and all are numbers or marks for missing ones. */
+bool dt_levels_are_many_numbers(const DtLevels *levels);
+
+/* Refuses a value that is no label. `use` is "class", "level" or "fold". */
 _Noreturn void dt_refuse_label(const char *column, const char *use, DtStorage storage, Datum value);
 
 #endif

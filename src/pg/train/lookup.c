@@ -1,28 +1,17 @@
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
 #include "miscadmin.h"
 
 #include "pg/pg_host.h"
 #include "pg/train/lookup.h"
 
-#define MAX_LISTED_COLUMNS 12
-
 static int columns_detail(DtNames columns)
 {
-    StringInfoData list;
-    int count = 0;
+    const char *list = dt_list_names(columns);
 
-    initStringInfo(&list);
-    for (int i = 0; i < columns.count; i++) {
-        if (columns.names[i] != NULL && ++count <= MAX_LISTED_COLUMNS)
-            appendStringInfo(&list, "%s\"%s\"", count > 1 ? ", " : "", columns.names[i]);
-    }
-    if (count > MAX_LISTED_COLUMNS)
-        appendStringInfo(&list, " and %d more", count - MAX_LISTED_COLUMNS);
-    if (count == 0)
+    if (list[0] == '\0')
         return errdetail("The row has no columns.");
-    return errdetail("The columns are %s.", dt_to_server(list.data));
+    return errdetail("The columns are %s.", list);
 }
 
 static int lookup(DtNames columns, DtNames names, int which, const char *what, const char *advice)
@@ -38,7 +27,9 @@ static int lookup(DtNames columns, DtNames names, int which, const char *what, c
     if (index == DT_NAME_ABSENT) {
         const char *closest = dt_closest_name(name, columns);
 
-        if (closest != NULL)
+        if (dt_advice_on_lost_names(columns) != NULL)
+            advice = dt_advice_on_lost_names(columns);
+        else if (closest != NULL)
             advice = psprintf("Perhaps you meant \"%s\".", dt_to_server(closest));
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
                 errmsg("%s \"%s\" does not exist", what, dt_to_server(name)),
@@ -60,6 +51,7 @@ int dt_lookup_target(DtNames columns, DtNames targets, int which)
     if (name[0] == '{' && strchr(name, ':') != NULL)
         advice = "Name the target before the options.";
     else if (name[0] == '{' || strchr(name, ',') != NULL)
-        advice = "Write several targets as ARRAY['a', 'b'].";
+        advice =
+            "Write several targets as ARRAY['a', 'b'], or cast a list or parameter with ::text[].";
     return lookup(columns, targets, which, "target column", advice);
 }

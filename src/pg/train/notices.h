@@ -3,24 +3,49 @@
 #define DTREE_NOTICES_H
 
 #include "fmgr.h"
+#include "lib/stringinfo.h"
 
 #include "pg/train/features.h"
 #include "pg/train/outcome.h"
 
 typedef struct DtNotices DtNotices;
 
+typedef enum DtTopic {
+    DT_TOPIC_LEFT_OUT,
+    DT_TOPIC_TARGET_KIND,
+    DT_TOPIC_BLANK_CLASS,
+    DT_TOPIC_LOOKALIKES,
+    DT_TOPIC_ABSENT_LABEL,
+    DT_TOPIC_IN_PASSES,
+    DT_TOPIC_COPIES,
+    DT_TOPIC_ONLY_ROOT,
+    DT_TOPIC_TOO_SHALLOW,
+    DT_TOPIC_CUT_SHORT,
+    DT_TOPIC_FEWER_LEAVES,
+    DT_TOPIC_COUNTS_ROWS,
+    DT_TOPIC_HOLES_PREDICT,
+    DT_TOPIC_GIVES_TARGET_AWAY
+} DtTopic;
+
 /* The record of the statement that makes this call. */
 DtNotices *dt_notices_for(FunctionCallInfo fcinfo);
 
-/* Left-out columns, numbers held as text, likely typing slips, and labels in options that no row
- * has. */
+/* True only the first time that the statement asks about a topic and subject. */
+bool dt_is_news(DtNotices *notices, DtTopic topic, const char *subject);
+
+/* Adds a UTF-8 name to a list, which starts as all zeroes, if it is news. */
+bool dt_mention(DtNotices *notices, DtTopic topic, const char *name, StringInfo list);
+
+/* In row_notices.c: what is known before a tree is grown. `table` is in the server's encoding. */
 void dt_notice_rows(DtNotices *notices, const DtSchema *schema, const DtFeatureReader *features,
                     const DtOutcomeReader *outcome);
-
-/* `table` is in the server's encoding. */
 void dt_notice_passes(DtNotices *notices, const char *table, bool deals_folds);
 
-/* Validation that kept only the root, or that would have liked a deeper tree. */
-void dt_notice_model(DtNotices *notices, const DtOptions *options, const DtTrained *trained);
+/* In model_notices.c: what the tree and its validation show. */
+void dt_notice_model(DtNotices *notices, const DtPlan *plan, const DtOptions *options,
+                     const DtTrained *trained);
+
+/* If the shown tree has fewer than the `asked` leaves. */
+void dt_notice_fewer_leaves(DtNotices *notices, const DtModel *model, int32 asked);
 
 #endif

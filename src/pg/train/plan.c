@@ -9,6 +9,7 @@
 #include "pg/train/catalog.h"
 #include "pg/train/lookup.h"
 #include "pg/train/plan.h"
+#include "pg/train/row_labels.h"
 
 static const char *const role_words[] = {[DT_ROLE_FEATURE] = "a feature",
                                          [DT_ROLE_TARGET] = "a target",
@@ -202,39 +203,40 @@ static void choose_listed_features(DtPlan *plan, DtNames columns, const bool *ex
     }
 }
 
-static bool may_be_identifier(const DtPlanColumn *column)
+/* Any text may label the rows. A number does so only if its name or a constraint says it might. */
+static void mark_possible_identifier(DtPlanColumn *column, DtKeyMark mark)
 {
-    size_t length = strlen(column->name);
+    bool is_text = column->type.value == DT_TYPE_TEXT && column->type.storage != DT_STORED_ENUM;
+    bool is_number =
+        holds_numbers(column) && !column->type.is_array && column->type.value != DT_TYPE_MONEY;
+    bool is_exact =
+        column->type.value == DT_TYPE_INTEGER || column->type.storage == DT_STORED_NUMERIC;
 
-    if (column->type.value == DT_TYPE_TEXT)
-        return column->type.storage != DT_STORED_ENUM;
-    if (column->type.value != DT_TYPE_INTEGER || column->type.is_array)
-        return false;
-    return length >= 2 && pg_ascii_tolower(column->name[length - 2]) == 'i' &&
-           pg_ascii_tolower(column->name[length - 1]) == 'd' &&
-           (length == 2 || column->name[length - 3] == '_');
+    column->is_named_as_label = dt_is_named_as_row_label(column->name);
+    column->may_be_identifier = is_text || (is_number && column->is_named_as_label);
+    column->is_unique = mark.is_unique && (is_text || (is_number && is_exact));
 }
 
 static void choose_features_by_rules(DtPlan *plan, Oid table, const bool *excluded)
 {
-    const char **reasons = palloc0(plan->column_count * sizeof(char *));
+    const DtKeyMark *marks = OidIsValid(table) ? dt_find_key_columns(table, plan->column_count)
+                                               : palloc0(plan->column_count * sizeof(DtKeyMark));
 
-    if (OidIsValid(table))
-        dt_find_key_columns(table, reasons);
     for (int i = 0; i < plan->column_count; i++) {
         DtPlanColumn *column = &plan->columns[i];
+        const char *reason = marks[i].reason;
 
         if (column->name == NULL || column->role != DT_ROLE_NONE || column == plan->key ||
             excluded[i])
             continue;
-        if (reasons[i] == NULL && !column->is_supported)
-            reasons[i] = dt_to_utf8(psprintf("unsupported type %s", dt_type_name(column->type_id)));
-        if (reasons[i] != NULL) {
+        if (reason == NULL && !column->is_supported)
+            reason = dt_to_utf8(psprintf("unsupported type %s", dt_type_name(column->type_id)));
+        if (reason != NULL) {
             column->role = DT_ROLE_LEFT_OUT;
-            column->reason = reasons[i];
+            column->reason = reason;
         } else {
             add_feature(plan, column);
-            column->may_be_identifier = may_be_identifier(column);
+            mark_possible_identifier(column, marks[i]);
         }
     }
 }
@@ -247,8 +249,10 @@ static void choose_categorical(DtPlan *plan, DtNames columns)
         DtPlanColumn *column =
             &plan->columns[dt_lookup_column(columns, names, i, "categorical column")];
 
-        if (!holds_numbers(column) && !holds_labels(column))
+        if ((!holds_numbers(column) && !holds_labels(column)) ||
+            column->type.value == DT_TYPE_MONEY)
             refuse_type(column, "categorical", "Cast it to text.");
+        column->is_listed_categorical = true;
         column->is_categorical = true;
     }
 }

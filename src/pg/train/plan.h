@@ -29,7 +29,10 @@ typedef struct DtPlanColumn {
 
     /* The rest is for features. */
     bool is_categorical;
-    bool may_be_identifier;
+    bool is_listed_categorical; /* by the option */
+    bool may_be_identifier;     /* if its values bear that out */
+    bool is_named_as_label;     /* see row_labels.h */
+    bool is_unique;             /* by a constraint, and of a type that labels rows */
     bool has_repeated_name;
     bool is_plain; /* one ordered number, of which nothing needs to be counted or remembered */
     int slot;      /* its place among the plain features, or else in DtPlan.others */

@@ -9,7 +9,6 @@
 #define SMALL_TABLE_ROWS 1000
 #define SMALL_TABLE_DEPTH 10
 #define LARGE_TABLE_DEPTH 30
-#define DEFAULT_FOLDS 10
 
 static int compare_label(const void *label, const void *entry)
 {
@@ -25,10 +24,17 @@ int32 dt_find_class(const DtSchema *schema, const char *label)
     return found != NULL ? (int32)(found - target->levels) : -1;
 }
 
-static int64 resolve_folds(const DtPlan *plan, int64 rows, int64 fold_count)
+bool dt_leaves_one_out_by_default(const DtPlan *plan, int64 rows)
 {
     const DtOptions *stated = &plan->request.engine;
-    int64 folds = stated->folds;
+
+    return stated->folds == DT_AUTO && plan->fold == NULL && stated->repeats == 1 &&
+           plan->task == DT_CLASSIFICATION && rows > DT_DEFAULT_FOLDS && rows <= SMALL_TABLE_ROWS;
+}
+
+static int64 resolve_folds(const DtPlan *plan, int64 rows, int64 fold_count)
+{
+    int64 folds = plan->request.engine.folds;
 
     if (rows == 1)
         return 0;
@@ -39,9 +45,7 @@ static int64 resolve_folds(const DtPlan *plan, int64 rows, int64 fold_count)
     if (plan->fold != NULL)
         return fold_count;
     if (folds == DT_AUTO)
-        folds = plan->task == DT_CLASSIFICATION && rows <= SMALL_TABLE_ROWS && stated->repeats == 1
-                    ? DT_LEAVE_ONE_OUT
-                    : DEFAULT_FOLDS;
+        folds = dt_leaves_one_out_by_default(plan, rows) ? DT_LEAVE_ONE_OUT : DT_DEFAULT_FOLDS;
     return folds == DT_LEAVE_ONE_OUT ? rows : Min(folds, rows);
 }
 

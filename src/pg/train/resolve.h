@@ -4,6 +4,10 @@
 
 #include "pg/train/plan.h"
 
+#define DT_DEFAULT_FOLDS 10
+
+bool dt_leaves_one_out_by_default(const DtPlan *plan, int64 rows);
+
 /* `fold_count` is that of the fold column, if there is one. Allocates from `host`. */
 DtOptions dt_resolve_options(const DtHost *host, const DtPlan *plan, const DtSchema *schema,
                              int64 rows, int64 fold_count);

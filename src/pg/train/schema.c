@@ -24,27 +24,54 @@ static DtColumn describe(const DtHost *host, const DtPlan *plan, const DtPlanCol
             result.type = DT_TYPE_NUMBER_CODE;
         else if (column->type.storage == DT_STORED_BPCHAR)
             result.type = DT_TYPE_PADDED_TEXT;
+        else if (column->type.storage == DT_STORED_ENUM)
+            result.type = DT_TYPE_ENUM;
     }
     return result;
 }
 
 /* NULL for a feature, and for a column that the user knows is none. */
-static const char *reason_left_out(const DtFeatureReader *reader, const DtPlanColumn *column)
+static const char *reason_left_out(const DtFeatureReader *reader, const DtPlanColumn *column,
+                                   int64 rows)
 {
     if (column->role != DT_ROLE_FEATURE)
         return column->reason;
     if (column->type.is_array && reader->others[column->slot].length <= 0)
         return "no values";
+    if (column->is_unique && rows >= DT_MIN_IDENTIFIED_ROWS)
+        return "unique column";
     return dt_features_identifier(reader, column);
 }
 
-static void list_left_out(const DtHost *host, const DtFeatureReader *reader, DtSchema *schema)
+/* As categories they would lose their order, and the tree would be worse with no sign of it. */
+static void refuse_numbers_as_text(const DtFeatureReader *reader)
+{
+    const DtPlan *plan = reader->plan;
+    const char **names = palloc(plan->other_count * sizeof(char *));
+    DtNames refused = {names, 0};
+
+    for (int i = 0; i < plan->other_count; i++) {
+        if (dt_features_are_numbers_as_text(reader, plan->others[i]))
+            names[refused.count++] = plan->others[i]->name;
+    }
+    if (refused.count > 0)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg_plural("text column %s holds numbers", "text columns %s hold numbers",
+                              refused.count, dt_list_names(refused)),
+                errdetail("Text is taken as categories, which have no order."),
+                errhint("Cast measurements to a number type, as in nullif(x, '?')::float8, or list "
+                        "codes in option \"categorical\"."));
+    pfree((void *)names);
+}
+
+static void list_left_out(const DtHost *host, const DtFeatureReader *reader, int64 rows,
+                          DtSchema *schema)
 {
     const DtPlan *plan = reader->plan;
     DtLeftOutColumn *left_out = DT_NEW(host, DtLeftOutColumn, plan->column_count);
 
     for (int i = 0; i < plan->column_count; i++) {
-        const char *reason = reason_left_out(reader, &plan->columns[i]);
+        const char *reason = reason_left_out(reader, &plan->columns[i], rows);
 
         if (reason != NULL)
             left_out[schema->left_out_count++] = (DtLeftOutColumn){plan->columns[i].name, reason};
@@ -52,7 +79,8 @@ static void list_left_out(const DtHost *host, const DtFeatureReader *reader, DtS
     schema->left_out = left_out;
 }
 
-static void list_features(const DtHost *host, const DtFeatureReader *reader, DtSchema *schema)
+static void list_features(const DtHost *host, const DtFeatureReader *reader, int64 rows,
+                          DtSchema *schema)
 {
     const DtPlan *plan = reader->plan;
     DtColumn *features = DT_NEW(host, DtColumn, reader->width);
@@ -63,7 +91,7 @@ static void list_features(const DtHost *host, const DtFeatureReader *reader, DtS
         const DtFeatureColumn plain = {.length = 1, .position = column->slot};
         const DtFeatureColumn *state = column->is_plain ? &plain : &reader->others[column->slot];
 
-        if (reason_left_out(reader, column) != NULL)
+        if (reason_left_out(reader, column, rows) != NULL)
             continue;
         if (column->has_repeated_name)
             ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
@@ -101,7 +129,7 @@ static void list_targets(const DtHost *host, const DtOutcomeReader *reader, DtSc
 }
 
 DtSchema dt_schema_build(const DtHost *host, const DtFeatureReader *features,
-                         const DtOutcomeReader *outcome)
+                         const DtOutcomeReader *outcome, int64 rows)
 {
     const DtPlan *plan = features->plan;
     DtSchema schema = {.task = plan->task,
@@ -109,8 +137,9 @@ DtSchema dt_schema_build(const DtHost *host, const DtFeatureReader *features,
                        .transform = plan->request.transform,
                        .rows_skipped = outcome->rows_skipped};
 
-    list_features(host, features, &schema);
+    refuse_numbers_as_text(features);
+    list_features(host, features, rows, &schema);
     list_targets(host, outcome, &schema);
-    list_left_out(host, features, &schema);
+    list_left_out(host, features, rows, &schema);
     return schema;
 }

@@ -7,6 +7,6 @@
 
 /* Leaves options_json unset. The levels and classes must be sorted, and are pointed to. */
 DtSchema dt_schema_build(const DtHost *host, const DtFeatureReader *features,
-                         const DtOutcomeReader *outcome);
+                         const DtOutcomeReader *outcome, int64 rows);
 
 #endif

@@ -115,6 +115,8 @@ static const char *unpack_plain(const Step *step, const bits8 *present, const ch
         return unpack_numbers(step, DT_STORED_INT4, sizeof(int32), present, data, numbers);
     case DT_STORED_INT8:
         return unpack_numbers(step, DT_STORED_INT8, sizeof(int64), present, data, numbers);
+    case DT_STORED_MONEY:
+        return unpack_numbers(step, DT_STORED_MONEY, sizeof(int64), present, data, numbers);
     default:
         return unpack_numbers(step, DT_STORED_NUMERIC, -1, present, data, numbers);
     }

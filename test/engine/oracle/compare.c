@@ -6,7 +6,7 @@
 #include "oracle.h"
 
 #define PRECISION 1e-9
-#define LEAVES_ALWAYS_KEPT 2048
+#define LEAVES_ALWAYS_KEPT 64
 
 typedef struct Comparison {
     const Problem *problem;

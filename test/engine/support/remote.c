@@ -9,6 +9,12 @@ static DtPass *start_pass(Remote *remote, DtBytes inquiry)
     remote->passes++;
     if (remote->before_pass != NULL)
         remote->before_pass(remote, inquiry);
+    if (remote->last_pass != NULL) {
+        DtReply unused = dt_pass_close(remote->last_pass);
+
+        dt_reply_destroy(scratch_host(), &unused);
+    }
+    remote->last_pass = dt_pass_open(scratch_host(), inquiry);
     return dt_pass_open(scratch_host(), inquiry);
 }
 
@@ -33,7 +39,6 @@ static DtReply ask(DtRowSource *source, const DtHost *host, DtBytes inquiry)
         DtPass *pass =
             worker == 0 ? start_pass(remote, inquiry) : dt_pass_open(scratch_host(), inquiry);
 
-        remote->layout = *dt_pass_layout(pass);
         for (int64_t i = worker; i < rows; i += remote->workers)
             dt_pass_add_row(pass, remote->rows + (first_row + i) % rows * remote->width);
         merge_pass(host, &merged, pass);

@@ -22,7 +22,7 @@ typedef struct Remote {
     /* What the training did. */
     int passes;
     int fetches;
-    DtLayout layout;
+    DtPass *last_pass; /* which tells the folds */
 
     /* Each may be NULL. The first is called before every pass, the second must not return. */
     void (*before_pass)(struct Remote *remote, DtBytes inquiry);

@@ -1,0 +1,14 @@
+/* Finding the class that a user's label stands for. */
+#ifndef DTREE_CLASSES_H
+#define DTREE_CLASSES_H
+
+#include "engine/model.h"
+
+/*
+ * The class with this UTF-8 label, another spelling of the same boolean, or the only class that
+ * differs in case. Any other label is an error. A boolean that training never met gives
+ * `class_count`, whose probability is 0.
+ */
+int32 dt_class_named(const DtModel *model, const char *label, size_t length);
+
+#endif

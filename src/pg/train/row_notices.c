@@ -1,0 +1,133 @@
+/* The notices about columns, labels and options, which need no tree. */
+#include "postgres.h"
+
+#include "pg/pg_host.h"
+#include "pg/train/lookalikes.h"
+#include "pg/train/notices.h"
+#include "pg/train/resolve.h"
+
+static void notice_left_out(DtNotices *notices, const DtSchema *schema)
+{
+    StringInfoData list = {0};
+
+    for (uint32 i = 0; i < schema->left_out_count; i++) {
+        if (dt_mention(notices, DT_TOPIC_LEFT_OUT, schema->left_out[i].column, &list))
+            appendStringInfo(&list, " (%s)", dt_to_server(schema->left_out[i].reason));
+    }
+    if (list.len > 0)
+        ereport(NOTICE, errmsg("left out of the features: %s", list.data),
+                errhint("Name a column in option \"features\" to use it, or in \"exclude\" to "
+                        "silence this."));
+}
+
+/* The task follows from the target's type, which may not be what the user meant. */
+static void notice_target_kind(DtNotices *notices, const DtOutcomeReader *outcome)
+{
+    const DtPlanColumn *target = outcome->plan->targets[0];
+    uint32 classes = outcome->classes.dictionary.count;
+
+    if (outcome->plan->request.task != DT_BY_TYPE)
+        return;
+    if (target->type.value == DT_TYPE_TEXT && dt_levels_are_many_numbers(&outcome->classes) &&
+        dt_is_news(notices, DT_TOPIC_TARGET_KIND, target->name))
+        ereport(NOTICE, errmsg("text target \"%s\" holds only numbers", target->server_name),
+                errdetail("Each is taken as a class."),
+                errhint("For a regression tree, cast it to float8."));
+    if (target->type.value == DT_TYPE_INTEGER && classes > 2 &&
+        dt_is_news(notices, DT_TOPIC_TARGET_KIND, target->name))
+        ereport(
+            NOTICE,
+            errmsg("integer target \"%s\" is taken as %u classes", target->server_name, classes),
+            errhint("If it is a count or an amount, give {\"task\": \"regression\"}. "
+                    "{\"task\": \"classification\"} silences this."));
+}
+
+static void notice_blank_class(DtNotices *notices, const DtColumn *target)
+{
+    for (uint32 i = 0; i < target->level_count; i++) {
+        const char *label = target->levels[i];
+
+        if (label[strspn(label, " \t\r\n")] == '\0' &&
+            dt_is_news(notices, DT_TOPIC_BLANK_CLASS, target->name))
+            ereport(
+                NOTICE,
+                errmsg("a blank label in \"%s\" is taken as a class", dt_to_server(target->name)),
+                errhint("If those rows have no class, give {\"unlabelled\": \"%s\"} or make "
+                        "their labels NULL.",
+                        label));
+    }
+}
+
+static void mention_lookalikes(DtNotices *notices, const DtColumn *column, const char *extra,
+                               StringInfo list)
+{
+    const char *pair[2];
+
+    if (dt_is_text(column->type) && dt_find_lookalikes(column, extra, pair) &&
+        dt_mention(notices, DT_TOPIC_LOOKALIKES, column->name, list))
+        appendStringInfo(list, " (\"%s\" and \"%s\")", dt_to_server(pair[0]),
+                         dt_to_server(pair[1]));
+}
+
+static void notice_lookalikes(DtNotices *notices, const DtRequest *request, const DtSchema *schema)
+{
+    StringInfoData list = {0};
+
+    mention_lookalikes(notices, &schema->targets[0], request->unlabelled, &list);
+    for (uint32 i = 0; i < schema->feature_count; i++)
+        mention_lookalikes(notices, &schema->features[i], NULL, &list);
+    if (list.len > 0)
+        ereport(NOTICE, errmsg("values differ only in case or spaces: %s", list.data),
+                errhint("If they mean the same, unify them with lower() and trim()."));
+}
+
+static void mention_if_absent(DtNotices *notices, const DtSchema *schema, const char *label,
+                              StringInfo list)
+{
+    if (dt_find_class(schema, label) < 0)
+        (void)dt_mention(notices, DT_TOPIC_ABSENT_LABEL, label, list);
+}
+
+static void notice_ignored_labels(const char *option, const StringInfoData *list)
+{
+    if (list->len > 0)
+        ereport(NOTICE, errmsg("ignoring labels in option \"%s\" that the rows lack: %s", option,
+                               list->data));
+}
+
+static void notice_absent_labels(DtNotices *notices, const DtRequest *request,
+                                 const DtSchema *schema)
+{
+    StringInfoData weighted = {0};
+    StringInfoData costed = {0};
+
+    for (int i = 0; i < request->class_weight_count; i++) {
+        if (request->class_weights[i].weight > 0)
+            mention_if_absent(notices, schema, request->class_weights[i].label, &weighted);
+    }
+    for (int i = 0; i < request->loss_count; i++) {
+        mention_if_absent(notices, schema, request->losses[i].actual, &costed);
+        mention_if_absent(notices, schema, request->losses[i].predicted, &costed);
+    }
+    notice_ignored_labels("class_weight", &weighted);
+    notice_ignored_labels("loss", &costed);
+}
+
+void dt_notice_rows(DtNotices *notices, const DtSchema *schema, const DtFeatureReader *features,
+                    const DtOutcomeReader *outcome)
+{
+    notice_left_out(notices, schema);
+    notice_target_kind(notices, outcome);
+    notice_blank_class(notices, &schema->targets[0]);
+    notice_lookalikes(notices, &features->plan->request, schema);
+    notice_absent_labels(notices, &features->plan->request, schema);
+}
+
+void dt_notice_passes(DtNotices *notices, const char *table, bool deals_folds)
+{
+    if (dt_is_news(notices, DT_TOPIC_IN_PASSES, table))
+        ereport(NOTICE, errmsg("training on \"%s\" in passes", table),
+                errdetail("It needs more memory than dtree.max_memory allows. %s may differ from "
+                          "those of training in memory.",
+                          deals_folds ? "Random folds and last digits" : "Last digits"));
+}

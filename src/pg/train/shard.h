@@ -1,0 +1,8 @@
+/* On a Citus worker, rows come from shards, which lack their table's defaults and identities. */
+#ifndef DTREE_SHARD_H
+#define DTREE_SHARD_H
+
+/* The distributed table that a relation is a shard of, or InvalidOid. */
+Oid dt_table_of_shard(Oid relation);
+
+#endif
