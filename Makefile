@@ -1,5 +1,5 @@
 EXTENSION = dtree
-EXTVERSION = 0.1.0
+EXTVERSION = 0.2.0
 
 # The source directory, which is not the current one in a VPATH build.
 ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
@@ -7,6 +7,7 @@ SOURCES := $(sort $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/src/*/*.c $(ROOT)/sr
 
 MODULE_big = dtree
 OBJS = $(SOURCES:.c=.o)
+DATA = $(patsubst $(ROOT)/%,%,$(sort $(wildcard $(ROOT)/sql/dtree--*--*.sql)))
 DATA_built = sql/dtree--$(EXTVERSION).sql
 REGRESS = $(filter-out dtree--%,$(basename $(notdir $(sort $(wildcard $(ROOT)/sql/*.sql)))))
 REGRESS_OPTS = --load-extension=dtree --encoding=UTF8 --no-locale
