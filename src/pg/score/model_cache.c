@@ -1,5 +1,9 @@
 #include "postgres.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "access/xact.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
@@ -13,6 +17,10 @@
 /* A query may compare two of the largest models. An idle backend keeps much less. */
 #define MAX_BYTES_IN_TRANSACTION (3 * DT_MAX_MODEL_BYTES)
 #define MAX_BYTES_WHEN_IDLE ((size_t)32 * 1024 * 1024)
+
+/* Memory that is freed in smaller amounts than these is left for the next models to use. */
+#define MANY_MODELS 1000
+#define MANY_BYTES ((size_t)4 * 1024 * 1024)
 
 uint64 dt_model_cache_generation;
 
@@ -35,20 +43,60 @@ static void shrink_to(size_t bytes)
     }
 }
 
+static void destroy_cache(void)
+{
+    dt_model_cache_generation++;
+    MemoryContextDelete(cache_memory);
+    cache_memory = NULL;
+    models = NULL;
+    dlist_init(&newest_first);
+    cached_bytes = 0;
+}
+
+/* By itself, glibc gives back only what is free at the very end of its heap. */
+static void return_free_memory_to_system(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+static void shrink_for_idling(void)
+{
+    size_t bytes_before = cached_bytes;
+    int64 models_before = hash_get_num_entries(models);
+
+    shrink_to(MAX_BYTES_WHEN_IDLE);
+
+    /*
+     * A hash table never shrinks, and small models that lie among the freed ones keep whole pages
+     * resident. Starting afresh cures both.
+     */
+    if (models_before - hash_get_num_entries(models) >= MANY_MODELS)
+        destroy_cache();
+    if (bytes_before - cached_bytes >= MANY_BYTES)
+        return_free_memory_to_system();
+}
+
 static void end_transaction(XactEvent event, void *argument)
 {
-    if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
-        shrink_to(MAX_BYTES_WHEN_IDLE);
+    if (models != NULL &&
+        (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE))
+        shrink_for_idling();
 }
 
 static void create_cache(void)
 {
+    static bool registered;
+
+    if (!registered)
+        RegisterXactCallback(end_transaction, NULL);
+    registered = true;
     cache_memory = AllocSetContextCreate(TopMemoryContext, "dtree models", ALLOCSET_SMALL_SIZES);
 
     HASHCTL control = {
         .keysize = sizeof(DtDigest), .entrysize = sizeof(DtCachedModel), .hcxt = cache_memory};
 
-    RegisterXactCallback(end_transaction, NULL);
     models = hash_create("dtree model index", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 }
 
@@ -70,7 +118,7 @@ static DtCachedModel load(Datum datum, DtDigest digest)
     loaded.labels = palloc(model->class_count * sizeof(text *));
     for (uint32 i = 0; i < model->class_count; i++)
         loaded.labels[i] = cstring_to_text(dt_to_server(dt_model_text(model, model->classes[i])));
-    loaded.bytes = MemoryContextMemAllocated(loaded.memory, false);
+    loaded.bytes = sizeof(DtCachedModel) + MemoryContextMemAllocated(loaded.memory, false);
     MemoryContextSwitchTo(caller);
 
     if (PointerGetDatum(plain) != datum)
