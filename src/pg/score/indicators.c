@@ -6,6 +6,7 @@
 #include "pg/pg_host.h"
 #include "pg/score/indval.h"
 #include "pg/score/row.h"
+#include "pg/train/memory.h"
 
 #define DEFAULT_PERMUTATIONS 999
 #define MAX_PERMUTATIONS 1000000
@@ -17,10 +18,34 @@ typedef struct Survey {
     int64 seed;
     Jsonb *options; /* the first row's, or NULL */
 
+    DtArena *arena; /* holds the community */
     DtCommunity community;
     size_t site_capacity;
     size_t presence_capacity;
 } Survey;
+
+static void fail(const DtHost *host, DtErrorKind kind, const char *message, const char *hint)
+{
+    if (kind == DT_ERROR_MEMORY_BUDGET)
+        ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+                errmsg("dtree_indicators needs more memory than dtree.max_memory allows"),
+                errdetail("It holds every target above 0 of every row."),
+                errhint("Raise dtree.max_memory, or use a sample of the rows. With GROUP BY, "
+                        "SET enable_hashagg = off holds one group at a time."));
+    dt_pg_host.fail(&dt_pg_host, kind, message, hint);
+}
+
+/* Counts against dtree.max_memory as training does, but with an error of its own. */
+static DtArena *new_arena(void)
+{
+    static DtHost reporter;
+    DtArena *arena = dt_training_arena(CurrentMemoryContext);
+
+    reporter = dt_pg_host;
+    reporter.fail = fail;
+    arena->parent = &reporter;
+    return arena;
+}
 
 static Survey *new_survey(const DtRow *row, Jsonb *options)
 {
@@ -39,6 +64,7 @@ static Survey *new_survey(const DtRow *row, Jsonb *options)
     if (options != NULL)
         survey->options = DatumGetJsonbPCopy(JsonbPGetDatum(options));
 
+    survey->arena = new_arena();
     survey->model = row->binding->cached->digest;
     survey->community.target_count = (int32)model->target_count;
     survey->target_names = palloc(model->target_count * sizeof(char *));
@@ -62,11 +88,12 @@ static void check_same_arguments(const Survey *survey, const DtRow *row, Jsonb *
 
 static void add_site(Survey *survey, int32 node, const double *amounts)
 {
+    const DtHost *host = &survey->arena->host;
     DtCommunity *community = &survey->community;
     DtSite site = {.first = community->presence_count, .node = node};
 
     community->presences =
-        dt_reserve(&dt_pg_host, community->presences, &survey->presence_capacity,
+        dt_reserve(host, community->presences, &survey->presence_capacity,
                    community->presence_count + community->target_count, sizeof(DtPresence));
     for (int32 target = 0; target < community->target_count; target++) {
         if (amounts[target] < 0)
@@ -78,17 +105,16 @@ static void add_site(Survey *survey, int32 node, const double *amounts)
             community->presences[site.first + site.count++] = (DtPresence){amounts[target], target};
     }
     community->presence_count += site.count;
-    community->sites = dt_reserve(&dt_pg_host, community->sites, &survey->site_capacity,
+    community->sites = dt_reserve(host, community->sites, &survey->site_capacity,
                                   community->site_count + 1, sizeof(DtSite));
     community->sites[community->site_count++] = site;
 }
 
 static Survey *add_row(Survey *survey, MemoryContext memory, const DtRow *row, Jsonb *options)
 {
-    MemoryContext caller = CurrentMemoryContext;
-
     if (survey == NULL) {
-        MemoryContextSwitchTo(memory);
+        MemoryContext caller = MemoryContextSwitchTo(memory);
+
         survey = new_survey(row, options);
         MemoryContextSwitchTo(caller);
     }
@@ -96,13 +122,8 @@ static Survey *add_row(Survey *survey, MemoryContext memory, const DtRow *row, J
 
     double *amounts = palloc(survey->community.target_count * sizeof(double));
 
-    if (dt_row_targets(row, amounts)) {
-        int32 node = dt_row_node_number(row, dt_row_leaf(row));
-
-        MemoryContextSwitchTo(memory);
-        add_site(survey, node, amounts);
-        MemoryContextSwitchTo(caller);
-    }
+    if (dt_row_targets(row, amounts))
+        add_site(survey, dt_row_node_number(row, dt_row_leaf(row)), amounts);
     return survey;
 }
 
@@ -129,8 +150,9 @@ Datum dtree_indicators_final(PG_FUNCTION_ARGS)
     if (survey->community.site_count == 0)
         PG_RETURN_NULL();
 
+    DtArena *scratch = new_arena();
     const DtIndicator *indicators =
-        dt_indicators(&survey->community, survey->permutations, survey->seed);
+        dt_indicators(&scratch->host, &survey->community, survey->permutations, survey->seed);
 
     dt_json_begin_array(&json, NULL);
     for (int32 target = 0; target < survey->community.target_count; target++) {
@@ -145,5 +167,6 @@ Datum dtree_indicators_final(PG_FUNCTION_ARGS)
         dt_json_end_object(&json);
     }
     dt_json_end_array(&json);
+    dt_arena_reset(scratch);
     PG_RETURN_JSONB_P(dt_json_finish(&json));
 }

@@ -6,7 +6,6 @@
 #include "miscadmin.h"
 
 #include "engine/sizes.h"
-#include "pg/pg_host.h"
 #include "pg/score/indval.h"
 
 /* A DtPresence among those of its target. */
@@ -53,15 +52,15 @@ static int compare_sites(const void *a, const void *b, void *presences)
 }
 
 /* The sites are in the order of their nodes. */
-static void form_groups(const DtCommunity *community, Analysis *analysis)
+static void form_groups(const DtHost *host, const DtCommunity *community, Analysis *analysis)
 {
     const DtSite *sites = community->sites;
     size_t most = Min(community->site_count, (size_t)sites[community->site_count - 1].node);
     int32 group = 0;
 
-    analysis->groups = DT_NEW_ZEROED(&dt_pg_host, Group, most);
-    analysis->occupied_groups = DT_NEW(&dt_pg_host, int32, most);
-    analysis->group_of_site = DT_NEW(&dt_pg_host, int32, community->site_count);
+    analysis->groups = DT_NEW_ZEROED(host, Group, most);
+    analysis->occupied_groups = DT_NEW(host, int32, most);
+    analysis->group_of_site = DT_NEW(host, int32, community->site_count);
     for (size_t site = 0; site < community->site_count; site++) {
         group += site > 0 && sites[site].node != sites[site - 1].node;
         analysis->groups[group].node = sites[site].node;
@@ -70,12 +69,12 @@ static void form_groups(const DtCommunity *community, Analysis *analysis)
     }
 }
 
-static void order_by_target(const DtCommunity *community, Analysis *analysis)
+static void order_by_target(const DtHost *host, const DtCommunity *community, Analysis *analysis)
 {
-    size_t *next = DT_NEW(&dt_pg_host, size_t, community->target_count);
+    size_t *next = DT_NEW(host, size_t, community->target_count);
 
-    analysis->starts = DT_NEW_ZEROED(&dt_pg_host, size_t, community->target_count + 1);
-    analysis->occurrences = DT_NEW(&dt_pg_host, Occurrence, community->presence_count);
+    analysis->starts = DT_NEW_ZEROED(host, size_t, community->target_count + 1);
+    analysis->occurrences = DT_NEW(host, Occurrence, community->presence_count);
     for (size_t i = 0; i < community->presence_count; i++)
         analysis->starts[community->presences[i].target + 1]++;
     for (int32 target = 0; target < community->target_count; target++) {
@@ -138,17 +137,18 @@ static void shuffle(int32 *items, size_t count, pg_prng_state *random)
     }
 }
 
-DtIndicator *dt_indicators(DtCommunity *community, int32 permutations, uint64 seed)
+DtIndicator *dt_indicators(const DtHost *host, DtCommunity *community, int32 permutations,
+                           uint64 seed)
 {
-    DtIndicator *indicators = palloc(community->target_count * sizeof(DtIndicator));
-    int32 *reached = palloc0(community->target_count * sizeof(int32));
+    DtIndicator *indicators = DT_NEW(host, DtIndicator, community->target_count);
+    int32 *reached = DT_NEW_ZEROED(host, int32, community->target_count);
     Analysis analysis;
     pg_prng_state random;
 
     qsort_interruptible(community->sites, community->site_count, sizeof(DtSite), compare_sites,
                         community->presences);
-    form_groups(community, &analysis);
-    order_by_target(community, &analysis);
+    form_groups(host, community, &analysis);
+    order_by_target(host, community, &analysis);
     for (int32 target = 0; target < community->target_count; target++)
         indicators[target] = best_group(&analysis, target);
 

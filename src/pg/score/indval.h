@@ -2,6 +2,8 @@
 #ifndef DTREE_INDVAL_H
 #define DTREE_INDVAL_H
 
+#include "engine/host.h"
+
 /* A target that is above 0 in some row. Most species are absent from most sites. */
 typedef struct DtPresence {
     double amount;
@@ -28,7 +30,11 @@ typedef struct DtIndicator {
     int32 node;     /* the first where the value is greatest; 0 for a target that is nowhere */
 } DtIndicator;
 
-/* One for each target. Sorts the sites, so that the order in which they came changes nothing. */
-DtIndicator *dt_indicators(DtCommunity *community, int32 permutations, uint64 seed);
+/*
+ * One for each target. Sorts the sites, so that the order in which they came changes nothing.
+ * The working memory stays allocated in `host`, with the result.
+ */
+DtIndicator *dt_indicators(const DtHost *host, DtCommunity *community, int32 permutations,
+                           uint64 seed);
 
 #endif
