@@ -27,6 +27,8 @@ SELECT model::text::dtree::bytea = model::bytea AS text, model::jsonb::dtree::by
        model::text LIKE '%"-Infinity"%' AS has_infinity
 FROM odd;
 
+SELECT bool_and(model::jsonb::text = model::text::jsonb::text) AS same_as_through_text FROM odd;
+
 CREATE TABLE copied (model dtree);
 \copy odd TO 'results/model_type.copy' (FORMAT binary)
 \copy copied FROM 'results/model_type.copy' (FORMAT binary)
@@ -79,6 +81,17 @@ SELECT verdict(input) FROM m, unnest(ARRAY[
     '', '[]', '{}', '{"dtree": 1, "dtree": 1}', '{"dtree" 1}', '{"dtree": 1,}', '{"dtree": 1 "task"}',
     '{"options": "\u0000"}', '{"alpha": 1e999}', model::text || '1', left(model::text, -1)]) input;
 
+SELECT input, verdict(input::jsonb), verdict(input::jsonb) = verdict(input) AS as_text
+FROM unnest(ARRAY['1', '"a"', 'null', '[]', '{}', '[{}]', '{"alpha": null}', '{"alpha": -1e9999}',
+                  '{"dtree": 1e40}']) input;
+
+-- Only a model of up to 16 MB becomes a jsonb, but a larger one can come from a jsonb.
+CREATE FUNCTION sized(bytes integer) RETURNS dtree
+RETURN (SELECT jsonb_set(model::jsonb, '{classes,1}',
+                         to_jsonb(repeat('b', bytes - length(model::bytea) + 1)))::dtree FROM m);
+SELECT length(sized(16 * 1024 * 1024)::jsonb::dtree::bytea);
+SELECT sized(16 * 1024 * 1024 + 1)::jsonb;
+
 SELECT fault, verdict(bytes) FROM m, LATERAL (VALUES
     ('empty', ''::bytea),
     ('longer', model::bytea || '\x00'),
@@ -120,5 +133,5 @@ RETURN (SELECT '{"dtree": 1, "task": "regression", "cost": "impurity", "missing"
 SELECT dtree_predict(chain(1000)::dtree, ARRAY[1e9]), verdict(chain(1001));
 
 DROP VIEW broken;
-DROP FUNCTION verdict, chain;
+DROP FUNCTION verdict, chain, sized;
 DROP TABLE t, m, odd, copied;

@@ -1,6 +1,7 @@
 /* The ways in and out of the SQL type dtree. */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "fmgr.h"
 #include "libpq/pqformat.h"
 #include "utils/builtins.h"
@@ -8,9 +9,13 @@
 
 #include "engine/fields.h"
 #include "engine/pack.h"
+#include "pg/jsonb_text.h"
 #include "pg/model_datum.h"
 #include "pg/model_json.h"
 #include "pg/pg_host.h"
+
+/* PostgreSQL builds a jsonb from a tree of values that takes about 30 times the model's bytes. */
+#define MAX_BYTES_FOR_JSONB ((size_t)16 * 1024 * 1024)
 
 static Datum from_json(char *json)
 {
@@ -77,11 +82,20 @@ Datum dtree_from_bytea(PG_FUNCTION_ARGS)
 PG_FUNCTION_INFO_V1(dtree_from_jsonb);
 Datum dtree_from_jsonb(PG_FUNCTION_ARGS)
 {
-    return from_json(DatumGetCString(DirectFunctionCall1(jsonb_out, PG_GETARG_DATUM(0))));
+    return from_json(dt_jsonb_to_text(PG_GETARG_JSONB_P(0)));
 }
 
 PG_FUNCTION_INFO_V1(dtree_to_jsonb);
 Datum dtree_to_jsonb(PG_FUNCTION_ARGS)
 {
-    return DirectFunctionCall1(jsonb_in, DirectFunctionCall1(dtree_out, PG_GETARG_DATUM(0)));
+    Datum model = PG_GETARG_DATUM(0);
+    size_t bytes = toast_raw_datum_size(model) - offsetof(DtModelDatum, packed);
+
+    if (bytes > MAX_BYTES_FOR_JSONB)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("dtree model is too large to cast to jsonb"),
+                errdetail("It takes %zu bytes, and the limit is %zu MB.", bytes,
+                          MAX_BYTES_FOR_JSONB >> 20),
+                errhint("Cast it to text, which gives the same JSON."));
+    PG_RETURN_JSONB_P(dt_jsonb_from_text(dt_model_to_json(dt_model_from_datum(model))));
 }
