@@ -5,6 +5,7 @@ use strict;
 use warnings;
 
 use DtreeTest qw(start_server connect_to value_of error_of wait_until);
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $server = start_server('main');
@@ -14,9 +15,18 @@ my $has_cron =
   value_of($db, q{SELECT count(*) FROM pg_available_extensions WHERE name = 'pg_cron'});
 plan skip_all => 'pg_cron is not installed for this server' if !$has_cron;
 
-# Jobs connect as they do by default, but through the private socket.
-$server->append_conf('postgresql.conf',
-    "shared_preload_libraries = pg_cron\ncron.host = '" . $server->host . q{'});
+# As on Debian, the server listens on localhost and wants a password there.
+$server->append_conf('postgresql.conf', 'listen_addresses = localhost');
+unlink $server->data_dir . '/pg_hba.conf' or die "cannot remove pg_hba.conf: $!\n";
+$server->append_conf('pg_hba.conf', <<~'HBA');
+    local all all              trust
+    host  all all 127.0.0.1/32 scram-sha-256
+    host  all all ::1/128      scram-sha-256
+    HBA
+
+my ($settings) = slurp_file('docs/retraining.md') =~ /^```ini\n(.*?)^```/msx
+  or die "the page gives no settings\n";
+$server->append_conf('postgresql.conf', $settings);
 $server->restart;
 $server->safe_psql('postgres', scalar qx{scripts/sql-blocks --all docs/retraining.md});
 $db = connect_to($server);
