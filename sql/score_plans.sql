@@ -65,12 +65,35 @@ SELECT (run('SELECT label FROM keys LEFT JOIN (SELECT x, dtree_classify(live(), 
 SELECT run('SELECT (SELECT dtree_classify(model, s) FROM m) FROM keys LEFT JOIN s ON id = k');
 SELECT run('SELECT label FROM keys LEFT JOIN s ON id = k, m, dtree_classify(model, s) label');
 
+-- An EXISTS under OR is simplified once as if it were part of the outer query, whose first
+-- relation here has the same columns in another order, other columns, or no outer join.
+-- Adding 0 keeps the index out, so that the EXISTS is hashed.
+SELECT run($$SELECT id FROM (SELECT DISTINCT id, x, x AS other, c FROM s) a
+             WHERE id < 0 OR EXISTS (SELECT FROM (SELECT id, 10 - x AS other, x, c FROM s) b
+                                     WHERE b.id + 0 = a.id AND dtree_classify(live(), b) = 'b')$$);
+SELECT run($$SELECT id FROM (SELECT id, count(*) FROM s GROUP BY id) a
+             WHERE id < 0 OR EXISTS (SELECT FROM (TABLE s) b WHERE b.id + 0 = a.id AND dtree_classify(live(), b) = 'b')$$);
+SELECT run($$SELECT id FROM s a
+             WHERE id < 0 OR EXISTS (SELECT FROM s b RIGHT JOIN keys ON b.id = k
+                                     WHERE k - 1 = a.id AND dtree_classify(live(), b) IS NULL)$$);
+SELECT run('SELECT dtree_classify(model, s) FROM s, m WHERE EXISTS (SELECT FROM keys WHERE k = id)');
+
+-- Both copies of a subquery's output must be planned alike, though an EXISTS is planned in between.
+SELECT run($$SELECT label || EXISTS (SELECT FROM s WHERE id = k)
+             FROM keys LEFT JOIN (SELECT id, dtree_classify(model, ROW(id, x, c)::s) AS label FROM s, m) r ON id = k
+             WHERE label IS DISTINCT FROM 'a'$$);
+
 -- Grouping.
 SELECT run('SELECT dtree_classify(live(), s) FROM s GROUP BY ROLLUP (s)');
 SELECT run('SELECT dtree_classify(live(), v) FROM v GROUP BY ROLLUP (v)');
 SELECT run('SELECT dtree_predict((SELECT number FROM m), ARRAY[x, id]) FROM s GROUP BY ROLLUP (ARRAY[x, id])');
 SELECT run('SELECT dtree_classify(model, s) || count(*) FROM s, m GROUP BY ROLLUP (dtree_classify(model, s))');
 SELECT run($$SELECT dtree_classify(model, s) FROM s, m GROUP BY 1 HAVING dtree_classify(model, s) < 'c'$$);
+SELECT run('SELECT dtree_classify(model, s) || count(*) FROM s, m GROUP BY dtree_classify(model, s)');
+SELECT run('SELECT sum(dtree_leaf(model, s)) FROM s, m');
+SELECT run('SELECT dtree_classify(live(), s) FROM s GROUP BY id');
+-- ROLLUP makes x NULL, but not the x in the row, so each row has its own label twice.
+SELECT run('SELECT dtree_classify(live(), s) FROM s GROUP BY id, ROLLUP (x)');
 
 -- Partitions and children, whose columns are in other places.
 CREATE TABLE parts (LIKE s) PARTITION BY RANGE (id);
@@ -120,6 +143,36 @@ SELECT pg_stat_get_xact_numscans('by_label'::regclass) AS index_scans;
 SELECT run('SELECT dtree_classify(model, s) FROM s, m');
 ROLLBACK;
 
+-- So is one on a SQL function that is inlined, also by ON CONFLICT and as a predicate.
+BEGIN;
+CREATE FUNCTION label(s) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT public.dtree_classify(public.live(), $1)';
+CREATE UNIQUE INDEX by_label ON s (label(s), id);
+SET LOCAL enable_seqscan = off;
+SELECT run('SELECT id FROM s WHERE label(s) = ''b''');
+SELECT pg_stat_get_xact_numscans('by_label'::regclass) AS index_scans;
+SELECT run('INSERT INTO s VALUES (2, 9, ''p'') ON CONFLICT (label(s), id) DO UPDATE SET x = 8 RETURNING x');
+DROP INDEX by_label;
+CREATE UNIQUE INDEX ON s (c) WHERE label(s) = 'c';
+SELECT run('INSERT INTO s VALUES (5, 9, ''q'') ON CONFLICT (c) WHERE label(s) = ''c'' DO UPDATE SET x = 8 RETURNING id');
+RESET enable_seqscan;
+-- It has no bearing on another table, another function, or a model that no index can hold.
+CREATE TABLE other AS TABLE s;
+SELECT run('SELECT dtree_classify(live(), other) FROM other');
+SELECT run('SELECT dtree_leaf(live(), s) FROM s');
+SET LOCAL plan_cache_mode = force_generic_plan;
+PREPARE given(dtree) AS SELECT dtree_classify($1, s) FROM s;
+SELECT run('EXECUTE given(live())');
+DEALLOCATE given;
+ROLLBACK;
+
+-- Statistics, a child's index and a table below UNION ALL may hold the call too.
+BEGIN;
+CREATE STATISTICS labels ON (dtree_classify(live(), ROW(id, x, c)::s)) FROM s;
+SELECT run('SELECT id FROM s WHERE dtree_classify(live(), ROW(id, x, c)::s) = ''b''');
+SELECT run('SELECT id FROM parts WHERE dtree_classify(live(), parts) = ''b''');
+SELECT run('SELECT id FROM (TABLE low UNION ALL TABLE s) r WHERE dtree_classify(live(), ROW(id, x, c)::s) = ''b''');
+ROLLBACK;
+
 -- A call takes at most 100 arguments.
 SELECT run(format('SELECT dtree_classify(model, r) FROM m, (SELECT x, c, %s FROM s) r',
                   (SELECT string_agg('0 AS n' || i, ', ') FROM generate_series(3, width) i)))
@@ -150,6 +203,19 @@ RESET ROLE;
 GRANT EXECUTE ON FUNCTION dtree_leaf TO PUBLIC;
 DEALLOCATE leaves;
 
+-- A function that only has the name of one of ours is neither called nor replaced.
+BEGIN;
+ALTER FUNCTION dtree_score_columns RENAME TO moved_away;
+CREATE FUNCTION dtree_score_columns(dtree, anyelement, integer, text, text[], VARIADIC "any")
+    RETURNS anyelement LANGUAGE internal AS 'pg_num_nulls';
+SELECT run('SELECT dtree_leaf(model, s) FROM s, m');
+ROLLBACK;
+BEGIN;
+CREATE FUNCTION dtree_classify(dtree, s) RETURNS text LANGUAGE plpgsql SUPPORT dtree_score_support
+    AS $$BEGIN RETURN 'own'; END$$;
+SELECT run('SELECT dtree_classify(model, s) FROM s, m');
+ROLLBACK;
+
 -- The rewritten call is plain SQL, as Citus needs, and cannot be made to give a wrong type.
 CREATE FUNCTION planned_call(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -165,6 +231,12 @@ SELECT dtree_score_columns(model, NULL::text, 99, NULL, '{x,c}', x, c) FROM s, m
 SELECT dtree_score_columns(model, NULL::text, id - 1, NULL, '{x,c}', x, c) FROM s, m;
 SELECT dtree_score_columns(model, NULL::text, 0, NULL, '{x}', x, c) FROM s, m;
 SELECT dtree_score_columns(model, NULL::text, 0, NULL, '{x,NULL}', x, c) FROM s, m;
+SELECT dtree_score_columns(model, NULL::text, NULL, NULL, '{x,c}', x, c) FROM s, m;
+SELECT dtree_score_columns(model, NULL::text, 0, NULL, ARRAY[c, c], x, c) FROM s, m;
+SELECT dtree_score_columns(model, NULL::text, 0, NULL, '{x,c}', VARIADIC ARRAY[x, x]) FROM s, m;
+SELECT dtree_score_columns(number, NULL::float8, 4, NULL, NULL, VARIADIC ARRAY[x, x]) FROM s, m;
+SELECT dtree_score_columns(model, NULL::text, 0, NULL, '{x,c}', '9', 'q') FROM m;
+SELECT dtree_score_columns(model, NULL::text, 0, NULL, '{x,c}', NULL, NULL) FROM m;
 
 -- Parallel workers.
 BEGIN;
