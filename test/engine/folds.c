@@ -71,27 +71,85 @@ void test_folds_are_even(void)
            "two seeds give like folds");
 }
 
-void test_equal_rows_are_spread(void)
+/*
+ * Rows that agree by chance fall into folds as independent draws do: neither evenly, which would
+ * make each fold mirror the rest, nor together.
+ */
+void test_twins_draw_apart(void)
 {
-    Table distinct = random_table(2, 8);
+    int cells = random_between(40, 80);
+    int folds = random_between(4, 10);
+    Table table = table_new(cells * random_between(30, 90), 1, 1, 2);
     DtOptions options = plain_options();
-    int folds = random_between(2, 10);
-    int count = distinct.rows * folds * 50;
-    int *original = random_order(count);
 
-    for (int row = 0; row < count; row++)
-        original[row] %= distinct.rows;
+    for (int row = 0; row < table.rows; row++) {
+        table.values[row] = random_between(0, cells / 2 - 1);
+        table.targets[row] = random_chance(0.5);
+    }
     options.folds = folds;
 
-    Table table = table_select(&distinct, original, count);
     const DtHeldOut *dealt = train(&table, &options).held_out;
-    int *copies = SCRATCH(int, (size_t)distinct.rows *folds);
+    int *twins = SCRATCH(int, cells);
+    int *in_fold = SCRATCH(int, (size_t)cells *folds);
+    double chi_squared = 0;
+    double freedom = 0;
 
-    for (int row = 0; row < count; row++)
-        copies[original[row] * folds + dealt[row].fold]++;
-    for (int cell = 0; cell < distinct.rows * folds; cell++)
-        EXPECT(copies[cell] >= 20, "fold %d has %d copies of row %d, where 50 is even",
-               cell % folds, copies[cell], cell / folds);
+    for (int row = 0; row < table.rows; row++) {
+        int cell = 2 * (int)table.values[row] + row_class(&table, row);
+
+        freedom += twins[cell]++ == 0 ? folds - 1 : 0;
+        in_fold[cell * folds + dealt[row].fold]++;
+    }
+    for (int i = 0; i < cells * folds; i++) {
+        int rows = twins[i / folds];
+        double even = (double)rows / folds;
+
+        chi_squared += rows > 0 ? pow(in_fold[i] - even, 2) / even : 0;
+    }
+    expect_close("chi-squared", chi_squared, freedom, 0, 4.5 * sqrt(2 * freedom));
+}
+
+/* Whether some rows or all are copied, and even among few values if the table is loaded twice. */
+void test_copies_share_a_fold(void)
+{
+    bool has_few_values = random_chance(0.3);
+    double copied_share = has_few_values ? 1 : 0.1 + random_uniform();
+    Table original = table_new(random_between(300, 3000), 2, 1, random_chance(0.5) ? 2 : 0);
+    int *rows = SCRATCH(int, (size_t)2 * original.rows);
+    DtOptions options = plain_options();
+    int count = 0;
+
+    for (int row = 0; row < original.rows; row++) {
+        for (int f = 0; f < original.feature_count; f++)
+            row_values(&original, row)[f] = has_few_values ? random_between(0, 5) : random_normal();
+        original.targets[row] = random_chance(0.5);
+        rows[count++] = row;
+        if (random_chance(copied_share))
+            rows[count++] = row;
+    }
+    options.folds = 10;
+
+    Table table = table_select(&original, rows, count);
+    DtTrained trained = train(&table, &options);
+    int *in_fold = SCRATCH(int, 6 * 6 * 2 * 10);
+
+    EXPECT(trained.has_copies, "no copies were found");
+    for (int i = 0; i < count && has_few_values; i++) {
+        int cell =
+            (int)(row_values(&table, i)[0] * 12 + row_values(&table, i)[1] * 2 + table.targets[i]);
+
+        in_fold[cell * 10 + trained.held_out[i].fold]++;
+    }
+    for (int i = 0; i < 6 * 6 * 2 * 10; i++)
+        EXPECT(in_fold[i] % 2 == 0, "a fold has a row without its copy");
+    for (int i = 1; i < count && !has_few_values; i++)
+        EXPECT(rows[i] != rows[i - 1] || trained.held_out[i].fold == trained.held_out[i - 1].fold,
+               "row %d and its copy are in different folds", rows[i]);
+
+    /* Leave-one-out means what it says. */
+    options.folds = count;
+    options.max_depth = 1;
+    EXPECT(!train(&table, &options).has_copies, "leave-one-out kept copies together");
 }
 
 /* No number may be taken for a missing one, or the order of the two would decide their folds. */

@@ -301,6 +301,54 @@ void test_passes_with_nodes_too_large(void)
     EXPECT(remote->fetches > 1, "no node went back to the passes");
 }
 
+#define DOUBLINGS 26
+
+static DtReply (*ask_once)(DtRowSource *source, const DtHost *host, DtBytes inquiry);
+
+/* Answers as if each row were there 2^DOUBLINGS times. */
+static DtReply ask_many_times(DtRowSource *source, const DtHost *host, DtBytes inquiry)
+{
+    DtReply reply = ask_once(source, host, inquiry);
+
+    for (int i = 0; i < DOUBLINGS; i++) {
+        char *packed = SCRATCH(char, dt_reply_pack(&reply, NULL));
+
+        dt_reply_merge(host, &reply, (DtBytes){packed, dt_reply_pack(&reply, packed)});
+    }
+    return reply;
+}
+
+/* The squares of such counts do not fit in 64 bits. */
+void test_passes_with_billions_of_rows(void)
+{
+    Table table = table_new(300, 3, 1, 3);
+    DtOptions options = plain_options();
+    DtAllowance allowance = {.reply_bytes = 1 << 20, .tree_bytes = PLENTY};
+
+    for (int feature = 0; feature < table.feature_count; feature++)
+        table.level_range[feature] = 4;
+    for (int row = 0; row < table.rows; row++) {
+        for (int feature = 0; feature < table.feature_count; feature++)
+            row_values(&table, row)[feature] = random_between(0, 3);
+        table.targets[row] = random_chance(0.5) ? (int)row_values(&table, row)[1] % 3 : row % 3;
+    }
+    options.max_depth = 1;
+
+    Remote *remote = remote_table(&table);
+
+    ask_once = remote->source.ask;
+    remote->source.ask = ask_many_times;
+    remote->set.rows <<= DOUBLINGS;
+
+    DtModel expected = train(&table, &options).model;
+    DtModel actual = train_in_passes(remote, &options, allowance, PLENTY).model;
+
+    expect_equal("feature", actual.splits[0].feature, expected.splits[0].feature);
+    expect_close("gain", ldexp(actual.splits[0].gain, -DOUBLINGS), expected.splits[0].gain, 1e-9,
+                 0);
+    expect_equal("rows on the left", actual.nodes[1].rows, expected.nodes[1].rows << DOUBLINGS);
+}
+
 static int changing_pass;
 
 static void change_a_value(Remote *remote, DtBytes inquiry)

@@ -33,8 +33,15 @@ void test_scaled_weights(void);
 
 /* folds.c */
 void test_folds_are_even(void);
-void test_equal_rows_are_spread(void);
+void test_twins_draw_apart(void);
+void test_copies_share_a_fold(void);
 void test_folds_tell_missing_from_tiny(void);
+
+/* honesty.c */
+void test_noise_in_memory(void);
+void test_noise_in_passes(void);
+void test_claims_in_memory(void);
+void test_claims_in_passes(void);
 
 /* levels.c */
 void test_many_levels_near_best(void);
@@ -47,6 +54,7 @@ void test_passes_with_given_folds(void);
 void test_passes_with_random_folds(void);
 void test_passes_with_trees_too_large(void);
 void test_passes_with_nodes_too_large(void);
+void test_passes_with_billions_of_rows(void);
 void test_passes_see_changed_rows(void);
 void test_passes_refuse_damage(void);
 

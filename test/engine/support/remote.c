@@ -31,7 +31,7 @@ static void merge_pass(const DtHost *host, DtReply *merged, DtPass *pass)
 static DtReply ask(DtRowSource *source, const DtHost *host, DtBytes inquiry)
 {
     Remote *remote = (Remote *)source;
-    int64_t rows = remote->set.rows;
+    int64_t rows = remote->row_count;
     int64_t first_row = random_between(0, (int)rows - 1);
     DtReply merged = {0};
 
@@ -52,7 +52,7 @@ static void fetch(DtRowSource *source, DtBytes inquiry, DtRowReceiver receive, v
     DtPass *pass = start_pass(remote, inquiry);
 
     remote->fetches++;
-    for (int64_t i = remote->set.rows - 1; i >= 0; i--) {
+    for (int64_t i = remote->row_count - 1; i >= 0; i--) {
         if (dt_pass_wants_row(pass, remote->rows + i * remote->width))
             receive(argument, remote->rows + i * remote->width);
     }
@@ -95,6 +95,7 @@ Remote *remote_table(const Table *table)
     *remote = (Remote){
         .source = {ask, fetch, write_file, read_file, refuse_changed_rows},
         .set = {set.schema, table->rows, set.weights != NULL, set.folds != NULL, &remote->source},
+        .row_count = table->rows,
         .width = features + set.targets->width + 2,
         .workers = random_between(1, 5),
     };

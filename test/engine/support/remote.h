@@ -15,6 +15,7 @@ typedef struct Remote {
     DtRowSource source;
     DtRemoteSet set;
     double *rows;
+    int64_t row_count;
     size_t width;
     int workers;
     RemoteFile files[DT_FILE_COUNT];
