@@ -9,7 +9,8 @@ static size_t step_count(const DtProbe *probe)
     return DT_MIN((size_t)probe->ranges.count * STEPS_PER_RANGE, MOST_STEPS) + 3;
 }
 
-static DtSieve make_sieve(const DtProbe *probe, const DtRange *ranges, uint8_t *marks)
+static DtSieve make_sieve(const DtHost *host, const DtProbe *probe, const DtRange *ranges,
+                          uint8_t *marks)
 {
     size_t steps = step_count(probe);
     double rate = (double)(steps - 3) / (ranges[probe->ranges.count - 1].high - ranges[0].low);
@@ -23,6 +24,7 @@ static DtSieve make_sieve(const DtProbe *probe, const DtRange *ranges, uint8_t *
         for (size_t step = dt_sieve_step(&sieve, range->low);
              step <= dt_sieve_step(&sieve, range->high); step++)
             marks[step] = true;
+        dt_check_cancel_at(host, (size_t)(range - ranges));
     }
     return sieve;
 }
@@ -41,7 +43,7 @@ DtSieve *dt_sieves_create(const DtHost *host, const DtInquiry *inquiry)
     uint8_t *marks = (uint8_t *)(sieves + count);
 
     for (uint32_t i = 0; i < count; i++) {
-        sieves[i] = make_sieve(&probes[i], ranges + probes[i].ranges.start, marks);
+        sieves[i] = make_sieve(host, &probes[i], ranges + probes[i].ranges.start, marks);
         marks += step_count(&probes[i]);
         dt_check_cancel(host);
     }

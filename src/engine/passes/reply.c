@@ -6,6 +6,7 @@
 
 #define MORE_BYTES 0x80U
 #define CELLS_PER_CHECK 4096
+#define BYTES_PER_CHECK ((size_t)16 * 1024 * 1024)
 
 typedef struct Writer {
     char *packed; /* NULL to count only */
@@ -24,14 +25,27 @@ void dt_refuse_pass_message(const DtHost *host)
             "invalid message for a training pass");
 }
 
+/* A message of a few bytes can ask for all the memory that is allowed, which is slow to clear. */
+static void *allocate_cleared(const DtHost *host, size_t count, size_t size)
+{
+    char *memory = dt_allocate(host, count, size);
+    size_t left = count * size;
+
+    for (; left > BYTES_PER_CHECK; left -= BYTES_PER_CHECK) {
+        memset(memory + left - BYTES_PER_CHECK, 0, BYTES_PER_CHECK);
+        dt_check_cancel(host);
+    }
+    return memset(memory, 0, left);
+}
+
 DtReply dt_reply_create(const DtHost *host, DtReplySize size)
 {
     return (DtReply){
         .parts = 1,
         .size = size,
-        .cells = dt_allocate_zeroed(host, size.cells, dt_cell_bytes(size.sums_width)),
-        .moments = DT_NEW_ZEROED(host, DtMoments, size.moments),
-        .headcounts = DT_NEW_ZEROED(host, DtHeadcount, size.headcounts),
+        .cells = allocate_cleared(host, size.cells, dt_cell_bytes(size.sums_width)),
+        .moments = allocate_cleared(host, size.moments, sizeof(DtMoments)),
+        .headcounts = allocate_cleared(host, size.headcounts, sizeof(DtHeadcount)),
     };
 }
 
@@ -199,7 +213,8 @@ void dt_reply_merge(const DtHost *host, DtReply *reply, DtBytes packed)
     read_bytes(&reader, &size, sizeof(size));
     if (earlier_parts == 0)
         *reply = dt_reply_create(host, size);
-    if (parts == 0 || parts > UINT32_MAX || memcmp(&size, &reply->size, sizeof(size)) != 0)
+    if (parts == 0 || parts > UINT32_MAX - earlier_parts ||
+        memcmp(&size, &reply->size, sizeof(size)) != 0)
         dt_refuse_pass_message(host);
     reply->parts = earlier_parts + parts;
 
@@ -210,6 +225,7 @@ void dt_reply_merge(const DtHost *host, DtReply *reply, DtBytes packed)
         if (read_number(&reader) != 0)
             read_bytes(&reader, &more, sizeof(more));
         dt_moments_merge(&reply->moments[i], &more);
+        dt_check_cancel_at(host, i);
     }
     for (uint32_t i = 0; i < size.headcounts; i++) {
         DtHeadcount more;
@@ -217,6 +233,7 @@ void dt_reply_merge(const DtHost *host, DtReply *reply, DtBytes packed)
         read_bytes(&reader, &more, sizeof(more));
         reply->headcounts[i].rows += more.rows;
         reply->headcounts[i].checksum += more.checksum;
+        dt_check_cancel_at(host, i);
     }
     merge_records(&reader, reply);
     if (reader.rest.size > 0)

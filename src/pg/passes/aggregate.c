@@ -46,11 +46,13 @@ static void flatten_state(ExpandedObjectHeader *object, void *flat, Size size)
 /* Not const, for the same reason as in call.c. */
 static ExpandedObjectMethods state_methods = {measure_state, flatten_state};
 
+/* A user's own aggregate may lend the state to any function, read-only, and then go on with it. */
 static PassState *state_of(FunctionCallInfo fcinfo, bool reads_rows)
 {
     PassState *state = dt_expanded_object(fcinfo->args[0], &state_methods);
 
-    if (state != NULL && (state->call != NULL) == reads_rows)
+    if (state != NULL && VARATT_IS_EXTERNAL_EXPANDED_RW(PG_GETARG_POINTER(0)) &&
+        (state->call != NULL) == reads_rows)
         return state;
     if (!PG_ARGISNULL(0))
         dt_refuse_pass_message(&dt_pg_host);

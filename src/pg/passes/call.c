@@ -36,6 +36,12 @@ Datum dtree_pass_row(PG_FUNCTION_ARGS)
     static uint64 calls;
     RowCall *call = fcinfo->flinfo->fn_extra;
 
+    /*
+     * An expression keeps its fcinfo for as long as it exists, and its arguments for as long as its
+     * result, which could be one of them. An aggregate calls its final function from the stack.
+     */
+    if (fcinfo->context != NULL)
+        dt_refuse_pass_message(&dt_pg_host);
     if (call == NULL) {
         call = fcinfo->flinfo->fn_extra =
             MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(RowCall));
@@ -81,6 +87,9 @@ static DtReadRecipe read_recipe(DtCallReader *reader, FunctionCallInfo fcinfo)
     if (get_fn_expr_argtype(fcinfo->flinfo, DT_FIRST_COLUMN_ARGUMENT) == RECORDOID) {
         HeapTupleHeader tuple = wide_row_of(fcinfo);
 
+        /* A named type could be altered between two rows. That of ROW(...) cannot. */
+        if (HeapTupleHeaderGetTypeId(tuple) != RECORDOID)
+            dt_refuse_pass_message(&dt_pg_host);
         reader->wide_row = lookup_rowtype_tupdesc_copy(HeapTupleHeaderGetTypeId(tuple),
                                                        HeapTupleHeaderGetTypMod(tuple));
         count = reader->wide_row->natts;
@@ -139,6 +148,11 @@ bool dt_call_reader_read(DtCallReader *reader, NullableDatum row)
     /* Another call's arguments may have other types. */
     if (call->number != reader->call)
         dt_refuse_pass_message(&dt_pg_host);
+
+    /* An error may leave the reader half changed, and PL/pgSQL can catch it and call again. */
+    if (reader->is_mid_row)
+        dt_refuse_pass_message(&dt_pg_host);
+    reader->is_mid_row = true;
     if (reader->wide_row != NULL)
         unpack_wide_row(reader, fcinfo);
     for (int i = 0; i < plan->column_count && reader->wide_row == NULL; i++)
@@ -151,7 +165,11 @@ bool dt_call_reader_read(DtCallReader *reader, NullableDatum row)
         reader->place = (int64)ItemPointerGetBlockNumberNoCheck(place) << 16 |
                         ItemPointerGetOffsetNumberNoCheck(place);
     }
-    return dt_reader_read(reader->reader, &reader->unpacked);
+
+    bool is_trained_on = dt_reader_read(reader->reader, &reader->unpacked);
+
+    reader->is_mid_row = false;
+    return is_trained_on;
 }
 
 static DtCallReader *reader_of_function(FunctionCallInfo fcinfo)

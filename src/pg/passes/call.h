@@ -24,6 +24,7 @@ typedef struct DtCallReader {
     TupleDesc wide_row; /* NULL if the columns are arguments */
     DtUnpacker *unpacker;
     int64 place; /* of the row last read */
+    bool is_mid_row;
 } DtCallReader;
 
 /* Takes the recipe and the inquiry from the first row, and lives as long as `owner`. */
