@@ -60,6 +60,9 @@ RESET ROLE;
 CREATE FUNCTION dtree_pass_row(bytea, bytea, tid, integer, float8, boolean) RETURNS bytea
     LANGUAGE sql IMMUTABLE RETURN NULL::bytea;
 SELECT dtree_train_table('many', 'y', :plain);
+ALTER EXTENSION dtree ADD FUNCTION dtree_pass_row(bytea, bytea, tid, integer, float8, boolean);
+SELECT dtree_train_table('many', 'y', :plain);
+ALTER EXTENSION dtree DROP FUNCTION dtree_pass_row(bytea, bytea, tid, integer, float8, boolean);
 DROP FUNCTION dtree_pass_row(bytea, bytea, tid, integer, float8, boolean);
 
 -- The functions of a pass take no bytes that are not theirs.
@@ -85,8 +88,56 @@ SELECT dtree_pass(CASE n WHEN 1 THEN dtree_pass_row(:recipe, '', NULL, n::text)
 FROM generate_series(1, 2) n;
 SELECT dtree_pass_fetch(dtree_pass_row(:recipe, '', NULL, true));
 
-DROP AGGREGATE merged(bytea);
+-- A final function gets the state read-only. It may read it, but not add to it.
+CREATE TABLE reply AS SELECT dtree_pass(dtree_pass_row(:recipe, '', NULL, true)) AS r;
+CREATE FUNCTION merge_again(state bytea) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    merged bytea := dtree_pass_merge(state, state || '');
+BEGIN
+    RETURN length(merged);
+END $$;
+CREATE AGGREGATE merged_again(bytea) (SFUNC = dtree_pass_merge, STYPE = bytea, FINALFUNC = merge_again);
+SELECT get_byte(merged(r) OVER (ORDER BY i), 0) AS parts FROM reply, generate_series(1, 3) i;
+SELECT merged_again(r) OVER (ORDER BY i) FROM reply, generate_series(1, 3) i;
+
+-- Merging never gives a reply that it would refuse, such as one of 2^32 parts.
+SELECT merged('\x8080808008'::bytea || substr(r, 2)) FROM reply, generate_series(1, 2);
+
+-- A row must not outlive the call that made it.
+CREATE FUNCTION keep(bytea, integer) RETURNS bytea LANGUAGE sql RETURN $1;
+CREATE AGGREGATE final_row(bytea, tid, boolean ORDER BY integer) (
+    SFUNC = keep, STYPE = bytea, INITCOND = :recipe, FINALFUNC = dtree_pass_row);
+SELECT dtree_pass_trains_on(final_row('', NULL, true) WITHIN GROUP (ORDER BY 1));
+
+-- Many columns come as one row, whose type must be one that cannot be altered.
+CREATE TYPE named AS (y boolean);
+CREATE FUNCTION named_row() RETURNS record LANGUAGE plpgsql AS 'BEGIN RETURN ROW(true)::named; END';
+SELECT dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, ROW(true)));
+SELECT dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, named_row()));
+
+-- A variable keeps the calls in its domain's check after an error, but they read no more rows.
+CREATE TYPE amount AS (y float8);
+CREATE DOMAIN trained_on AS amount
+    CHECK (dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, (VALUE).y)));
+DO $$
+DECLARE
+    checked trained_on := ROW(1);
+    y float8;
+BEGIN
+    FOREACH y IN ARRAY '{2, NaN, 3}'::float8[] LOOP
+        BEGIN
+            checked.y := y;
+        EXCEPTION WHEN data_exception THEN
+            RAISE WARNING '%: %', y, SQLERRM;
+        END;
+    END LOOP;
+END $$;
+
+DROP DOMAIN trained_on;
+DROP TYPE named, amount;
+DROP AGGREGATE merged(bytea), merged_again(bytea), final_row(bytea, tid, boolean ORDER BY integer);
+DROP FUNCTION merge_again, keep, named_row;
 DROP VIEW late, shrinking, drifting;
 DROP SEQUENCE readings;
-DROP TABLE many;
+DROP TABLE many, reply;
 DROP ROLE regress_dtree_passer;

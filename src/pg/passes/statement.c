@@ -1,19 +1,55 @@
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/dependency.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "pg/passes/call.h"
 #include "pg/passes/statement.h"
 
+/* What all the extension's functions have in common. */
+typedef struct Home {
+    Oid schema;
+    Oid owner;
+} Home;
+
+typedef struct Signature {
+    const char *name;
+    int count;
+    Oid types[DT_FIRST_COLUMN_ARGUMENT + 1];
+} Signature;
+
+static const Signature pass_functions[] = {
+    {"dtree_pass_row", 4, {BYTEAOID, BYTEAOID, TIDOID, ANYOID}},
+    {"dtree_pass_row_in_order", 4, {BYTEAOID, BYTEAOID, TIDOID, ANYOID}},
+    {"dtree_pass", 1, {BYTEAOID}},
+    {"dtree_pass_fetch", 1, {BYTEAOID}},
+    {"dtree_pass_trains_on", 1, {BYTEAOID}},
+};
+
+static Home home_of(Oid function)
+{
+    HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+
+    if (!HeapTupleIsValid(tuple))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+                errmsg("dtree was dropped during training"));
+
+    const FormData_pg_proc *form = (Form_pg_proc)GETSTRUCT(tuple);
+    Home home = {form->pronamespace, form->proowner};
+
+    ReleaseSysCache(tuple);
+    return home;
+}
+
 static const char *qualified(const DtRunner *runner, const char *function)
 {
-    return quote_qualified_identifier(get_namespace_name(get_func_namespace(runner->function)),
+    return quote_qualified_identifier(get_namespace_name(home_of(runner->function).schema),
                                       function);
 }
 
@@ -38,8 +74,26 @@ static const char *call_on_rows(const DtRunner *runner, const char *function,
     return sql.data;
 }
 
-/* Whoever may create functions in the extension's schema could offer a closer match than ours. */
-static bool calls_a_stranger(Node *node, void *extension)
+/* Being a member of the extension proves nothing: its owner, who may be any role, can add those. */
+static bool is_pass_function(Oid function, const Home *home)
+{
+    for (size_t i = 0; i < lengthof(pass_functions); i++) {
+        const Signature *own = &pass_functions[i];
+
+        if (function == GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+                                        CStringGetDatum(own->name),
+                                        PointerGetDatum(buildoidvector(own->types, own->count)),
+                                        ObjectIdGetDatum(home->schema)))
+            return home_of(function).owner == home->owner;
+    }
+    return false;
+}
+
+/*
+ * Whoever may create functions in the extension's schema could offer a closer match than ours.
+ * Calling ours by its OID would not do, since Citus sends the query to its workers as text.
+ */
+static bool calls_a_stranger(Node *node, void *home)
 {
     if (node == NULL)
         return false;
@@ -47,20 +101,18 @@ static bool calls_a_stranger(Node *node, void *extension)
     Oid function = IsA(node, FuncExpr) ? ((FuncExpr *)node)->funcid
                    : IsA(node, Aggref) ? ((Aggref *)node)->aggfnoid
                                        : InvalidOid;
-    bool is_call = !IsA(node, FuncExpr) || ((FuncExpr *)node)->funcformat == COERCE_EXPLICIT_CALL;
 
-    if (is_call && function >= FirstNormalObjectId &&
-        getExtensionOfObject(ProcedureRelationId, function) != *(Oid *)extension)
+    if (function >= FirstNormalObjectId && !is_pass_function(function, home))
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
                 errmsg("a function named %s hides the one of dtree", get_func_name(function)),
                 errhint("Rename or drop it."));
-    return expression_tree_walker(node, calls_a_stranger, extension);
+    return expression_tree_walker(node, calls_a_stranger, home);
 }
 
 static DtQuery prepare(const DtRunner *runner, const char *sql, const DtRecipe *recipe,
                        DtBytes inquiry)
 {
-    Oid extension = getExtensionOfObject(ProcedureRelationId, runner->function);
+    Home home = home_of(runner->function);
     ParamListInfo parameters = makeParamList(2);
 
     parameters->params[0] =
@@ -71,7 +123,7 @@ static DtQuery prepare(const DtRunner *runner, const char *sql, const DtRecipe *
 
     DtQuery query = dt_query_analyze(runner->table, sql, parameters);
 
-    (void)query_tree_walker(query.tree, calls_a_stranger, &extension, 0);
+    (void)query_tree_walker(query.tree, calls_a_stranger, &home, 0);
     dt_query_plan(&query);
     return query;
 }
