@@ -23,5 +23,18 @@ BEGIN
         by_server = outcome(format('SELECT dtree_leaf(%L, $1[1])', model), stale);
 END $$;
 
-DROP FUNCTION outcome;
+-- A type that is altered between two rows of a group.
+CREATE FUNCTION next_reading(i integer) RETURNS record LANGUAGE plpgsql AS $$
+DECLARE
+    result record;
+BEGIN
+    IF i = 2 THEN
+        ALTER TYPE reading ALTER ATTRIBUTE x TYPE int8;
+    END IF;
+    EXECUTE 'SELECT ROW(1, true)::reading AS r' INTO result;
+    RETURN result.r;
+END $$;
+SELECT dtree_train(next_reading(i), 'y', '{"cv": 0}') IS NULL FROM generate_series(1, 2) i;
+
+DROP FUNCTION outcome, next_reading;
 DROP TYPE reading;

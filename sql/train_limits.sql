@@ -49,6 +49,11 @@ SET enable_hashagg = off;
 :grouped;
 RESET enable_hashagg;
 
+-- The hint blames other groups only when hashing keeps them, and not once they are gone.
+SET enable_sort = off;
+SELECT dtree_train(ARRAY[n], y), dtree_train(ARRAY[-n], y) FROM endless GROUP BY n > 0;
+RESET enable_sort;
+
 -- Neither errors nor results hold on to memory.
 CREATE VIEW failing AS SELECT array_fill(x, '{20}') AS x, 1 / (x - 4000) AS y FROM wide;
 CREATE VIEW working AS SELECT array_fill(x, '{20}') AS x, x AS y FROM wide;

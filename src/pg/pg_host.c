@@ -11,6 +11,8 @@ typedef struct Cleanup {
     void *argument;
 } Cleanup;
 
+int64 dt_other_hashed_groups;
+
 const char *dt_to_server(const char *utf8)
 {
     return pg_any_to_server(utf8, (int)strlen(utf8), PG_UTF8);
@@ -40,6 +42,15 @@ static void host_release(const DtHost *host, void *memory)
     pfree(memory);
 }
 
+static const char *memory_hint(void)
+{
+    if (dt_other_hashed_groups > 0)
+        return "Other groups hold some of that memory. SET enable_hashagg = off to train one group "
+               "at a time, or raise dtree.max_memory.";
+    return "Raise dtree.max_memory. If the rows are too many, dtree_train_table() can train on "
+           "them in passes.";
+}
+
 static void host_fail(const DtHost *host, DtErrorKind kind, const char *message, const char *hint)
 {
     static const int sqlstates[] = {
@@ -54,8 +65,7 @@ static void host_fail(const DtHost *host, DtErrorKind kind, const char *message,
 
     if (kind == DT_ERROR_MEMORY_BUDGET) {
         message = "training needs more memory than dtree.max_memory allows";
-        hint = "Raise dtree.max_memory. If the rows are too many, dtree_train_table() can train "
-               "on them in passes.";
+        hint = memory_hint();
     }
     ereport(ERROR, errcode(sqlstates[kind]), errmsg("%s", dt_to_server(message)),
             hint != NULL ? errhint("%s", dt_to_server(hint)) : 0);

@@ -9,6 +9,9 @@
 /* Allocates in the current memory context, and fails through ereport. */
 extern const DtHost dt_pg_host;
 
+/* Groups of a hash aggregate that hold training memory beside its first. This chooses a hint. */
+extern int64 dt_other_hashed_groups;
+
 /* The engine's texts are UTF-8. Either function may return its argument. */
 const char *dt_to_server(const char *utf8);
 const char *dt_to_utf8(const char *server);

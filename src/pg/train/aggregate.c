@@ -2,7 +2,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "nodes/primnodes.h"
+#include "nodes/execnodes.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -21,6 +21,7 @@ typedef struct Constants {
 typedef struct Setup {
     Constants constants;
     TupleDesc row_type;
+    uint64 checked_type; /* the type cache's identifier of the last type that agreed with it */
     DtPlan *plan;
     DtUnpacker *unpacker;
     DtUnpacked row;
@@ -31,15 +32,17 @@ typedef struct Call {
     Setup *first_setup;
     bool constants_may_vary;
     int64 rows_read;
+    int64 hashed_groups; /* that hold training memory */
 } Call;
 
-typedef struct GroupState {
+typedef struct OneGroup {
     Call *call;
     Setup *setup; /* NULL before the first row that is not NULL, as is `rows` */
     DtRows *rows;
     MemoryContext context;
     int64 null_rows; /* before that row */
-} GroupState;
+    MemoryContextCallback on_end;
+} OneGroup;
 
 static Constants constants_of(FunctionCallInfo fcinfo, bool takes_rows)
 {
@@ -76,7 +79,7 @@ static bool constants_may_vary(FunctionCallInfo fcinfo, bool takes_rows)
     return false;
 }
 
-static GroupState *new_group(FunctionCallInfo fcinfo, bool takes_rows)
+static OneGroup *new_group(FunctionCallInfo fcinfo, bool takes_rows)
 {
     FmgrInfo *function = fcinfo->flinfo;
     MemoryContext context = dt_aggregate_memory(fcinfo);
@@ -88,7 +91,7 @@ static GroupState *new_group(FunctionCallInfo fcinfo, bool takes_rows)
         function->fn_extra = call;
     }
 
-    GroupState *group = MemoryContextAllocZero(context, sizeof(GroupState));
+    OneGroup *group = MemoryContextAllocZero(context, sizeof(OneGroup));
 
     group->call = function->fn_extra;
     group->context = context;
@@ -96,10 +99,10 @@ static GroupState *new_group(FunctionCallInfo fcinfo, bool takes_rows)
     return group;
 }
 
-static GroupState *group_for_row(FunctionCallInfo fcinfo, bool takes_rows)
+static OneGroup *group_for_row(FunctionCallInfo fcinfo, bool takes_rows)
 {
-    GroupState *group =
-        PG_ARGISNULL(0) ? new_group(fcinfo, takes_rows) : (GroupState *)PG_GETARG_POINTER(0);
+    OneGroup *group =
+        PG_ARGISNULL(0) ? new_group(fcinfo, takes_rows) : (OneGroup *)PG_GETARG_POINTER(0);
 
     if (++group->call->rows_read % DT_PROGRESS_ROWS == 0)
         dt_progress_reading(InvalidOid, group->call->rows_read);
@@ -153,8 +156,33 @@ static Setup *new_setup(FunctionCallInfo fcinfo, HeapTupleHeader tuple, MemoryCo
     return setup;
 }
 
+static bool groups_are_hashed(FunctionCallInfo fcinfo)
+{
+    if (!IsA(fcinfo->context, AggState))
+        return false;
+
+    AggStrategy strategy = ((AggState *)fcinfo->context)->aggstrategy;
+
+    return strategy == AGG_HASHED || strategy == AGG_MIXED;
+}
+
+static void uncount_hashed_group(void *call)
+{
+    if (--((Call *)call)->hashed_groups > 0)
+        dt_other_hashed_groups--;
+}
+
+/* The group's context lies within the call's, and so ends first. */
+static void count_hashed_group(OneGroup *group)
+{
+    if (group->call->hashed_groups++ > 0)
+        dt_other_hashed_groups++;
+    group->on_end = (MemoryContextCallback){.func = uncount_hashed_group, .arg = group->call};
+    MemoryContextRegisterResetCallback(group->context, &group->on_end);
+}
+
 /* Only the first plan is kept for other groups, so that a query's plans cannot pile up. */
-static void start_group(GroupState *group, FunctionCallInfo fcinfo, HeapTupleHeader tuple)
+static void start_group(OneGroup *group, FunctionCallInfo fcinfo, HeapTupleHeader tuple)
 {
     Constants constants = constants_of(fcinfo, tuple != NULL);
     Setup *setup = group->call->first_setup;
@@ -165,6 +193,8 @@ static void start_group(GroupState *group, FunctionCallInfo fcinfo, HeapTupleHea
              !same_argument(constants.options, setup->constants.options) ||
              (tuple != NULL && !is_of_type(tuple, setup->row_type)))
         setup = new_setup(fcinfo, tuple, group->context);
+    if (groups_are_hashed(fcinfo))
+        count_hashed_group(group);
     group->setup = setup;
     group->rows = dt_rows_new(group->context, setup->plan);
     group->rows->outcome.rows_skipped = group->null_rows;
@@ -183,9 +213,19 @@ static void check_constants(const Setup *setup, Constants constants)
                 errhint("To train a model for each set of options, add them to GROUP BY."));
 }
 
-/* Records of different types can meet in one column, and will do if their columns agree. */
-static void check_row_type(TupleDesc expected, HeapTupleHeader tuple)
+/*
+ * Records of different types can meet in one column, and will do if their columns agree. A type may
+ * also be altered between two rows, which gives it a new identifier.
+ */
+static void check_row_type(Setup *setup, HeapTupleHeader tuple)
 {
+    uint64 identifier = assign_record_type_identifier(HeapTupleHeaderGetTypeId(tuple),
+                                                      HeapTupleHeaderGetTypMod(tuple));
+
+    if (identifier == setup->checked_type)
+        return;
+
+    TupleDesc expected = setup->row_type;
     TupleDesc type = type_of(tuple);
     bool same = type->natts == expected->natts;
 
@@ -199,9 +239,10 @@ static void check_row_type(TupleDesc expected, HeapTupleHeader tuple)
     if (!same)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("all rows of a group must have the same columns"));
+    setup->checked_type = identifier;
 }
 
-static Setup *setup_for_row(GroupState *group, FunctionCallInfo fcinfo, HeapTupleHeader tuple)
+static Setup *setup_for_row(OneGroup *group, FunctionCallInfo fcinfo, HeapTupleHeader tuple)
 {
     if (group->setup == NULL)
         start_group(group, fcinfo, tuple);
@@ -213,7 +254,7 @@ static Setup *setup_for_row(GroupState *group, FunctionCallInfo fcinfo, HeapTupl
 PG_FUNCTION_INFO_V1(dtree_train_add_row);
 Datum dtree_train_add_row(PG_FUNCTION_ARGS)
 {
-    GroupState *group = group_for_row(fcinfo, true);
+    OneGroup *group = group_for_row(fcinfo, true);
 
     /* As from an outer join: a row without a target. */
     if (PG_ARGISNULL(1)) {
@@ -228,8 +269,7 @@ Datum dtree_train_add_row(PG_FUNCTION_ARGS)
     HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
     Setup *setup = setup_for_row(group, fcinfo, header);
 
-    if (!is_of_type(header, setup->row_type))
-        check_row_type(setup->row_type, header);
+    check_row_type(setup, header);
 #ifdef VersionedDatumOffsetNumber
     /* As heap_deform_tuple does where the server can tell: the type may have been altered since. */
     if (HeapTupleHeaderIsVersionedDatum(header))
@@ -243,7 +283,7 @@ Datum dtree_train_add_row(PG_FUNCTION_ARGS)
 PG_FUNCTION_INFO_V1(dtree_train_add_array);
 Datum dtree_train_add_array(PG_FUNCTION_ARGS)
 {
-    GroupState *group = group_for_row(fcinfo, false);
+    OneGroup *group = group_for_row(fcinfo, false);
     Setup *setup = setup_for_row(group, fcinfo, NULL);
 
     for (int i = 0; i < setup->plan->column_count; i++)
@@ -256,7 +296,7 @@ Datum dtree_train_add_array(PG_FUNCTION_ARGS)
 PG_FUNCTION_INFO_V1(dtree_train_final);
 Datum dtree_train_final(PG_FUNCTION_ARGS)
 {
-    GroupState *group = (GroupState *)PG_GETARG_POINTER(0);
+    OneGroup *group = (OneGroup *)PG_GETARG_POINTER(0);
 
     if (group->rows == NULL) {
         dt_progress_end();
