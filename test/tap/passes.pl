@@ -53,25 +53,31 @@ $db->do('SET auto_explain.log_analyze = on');
 is(value_of($db, $one_tree), $expected, 'passes give the tree that memory does');
 like(
     slurp_file($server->logfile),
-    qr/dtree_pass\(.*\n.*Finalize[ ]Aggregate.*\n.*Gather.*\n.*\n.*Workers[ ]Launched:[ ][1-9]/x,
+    qr/dtree_pass\(.*\n(?:.*\n)?.*Finalize[ ]Aggregate.*\n.*Gather.*\n.*\n.*Workers[ ]Launched:[ ][1-9]/x,
     'with parallel workers'
 );
+
+$watcher->do(<<~'SQL');
+    CREATE FUNCTION pass_gate() RETURNS boolean STABLE PARALLEL SAFE LANGUAGE sql
+        AS 'SELECT pg_advisory_xact_lock_shared(1) IS NOT NULL';
+    CREATE VIEW held AS SELECT * FROM noise WHERE pass_gate();
+    SQL
+my $held_tree = $one_tree =~ s/'noise'/'held'/r;
 
 for my $workers (0, 2) {
     $db = connect_to($server);
     $db->do("SET max_parallel_workers_per_gather = $workers");
     $expected = value_of($db, $one_tree);
 
-    # The lock holds the training back after it has taken its snapshot.
+    # The view holds the training back in its first scan, after it has taken its snapshot.
     $watcher->do('SELECT pg_advisory_lock(1)');
-    start_query($db, "CREATE TEMPORARY TABLE got AS SELECT ($one_tree) FROM pg_advisory_lock(1)");
+    start_query($db, "CREATE TEMPORARY TABLE got AS $held_tree");
     wait_until('it waits',
         sub { value_of($watcher, 'SELECT count(*) FROM pg_locks WHERE NOT granted') });
     $watcher->do(q{UPDATE noise SET y = 'true' WHERE x3 < 0.01 * ?}, undef, 1 + $workers);
     $watcher->do('SELECT pg_advisory_unlock(1)');
     is(finish_query($db), 'no error', "$workers workers: others may write meanwhile");
     is(value_of($db, 'TABLE got'), $expected, 'and all passes see the rows as they were');
-    $db->do('SELECT pg_advisory_unlock(1)');
 
     for my $moment ('passes_done > 3', q{phase = 'validating'}) {
         start_query($db, 'SELECT ' . training('"repeats": 3'));

@@ -199,6 +199,7 @@ Datum dtree_cross_validate(PG_FUNCTION_ARGS)
     getTypeOutputInfo(table.plan->key->type_id, &output, &is_varlena);
     fmgr_info(output, &keyed.key_output);
     (void)dt_table_scan(&table, add_keyed_row, &keyed);
+    dt_table_close();
     if (dt_fit(keyed.rows, dt_notices_for(fcinfo), true, &fit))
         return_rows((ReturnSetInfo *)fcinfo->resultinfo, &keyed, &fit);
 

@@ -33,3 +33,25 @@ size_t dt_training_memory_left(void)
 
     return used < budget.limit ? budget.limit - used : 0;
 }
+
+/* Not in a subtransaction: within one, a recovery conflict on a standby ends the connection. */
+bool dt_try_within_memory(void (*work)(void *), void *argument)
+{
+    MemoryContext caller = CurrentMemoryContext;
+    volatile bool fits = true;
+
+    PG_TRY();
+    {
+        work(argument);
+    }
+    PG_CATCH();
+    {
+        if (geterrcode() != ERRCODE_CONFIGURATION_LIMIT_EXCEEDED)
+            PG_RE_THROW();
+        MemoryContextSwitchTo(caller);
+        FlushErrorState();
+        fits = false;
+    }
+    PG_END_TRY();
+    return fits;
+}

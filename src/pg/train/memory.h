@@ -9,4 +9,10 @@ DtArena *dt_training_arena(MemoryContext owner);
 
 size_t dt_training_memory_left(void);
 
+/*
+ * Runs `work`, and returns false if it failed for lack of training memory. Nothing is undone, so it
+ * must hold nothing but memory when it allocates: no scan, buffer, lock or file.
+ */
+bool dt_try_within_memory(void (*work)(void *), void *argument);
+
 #endif

@@ -3,6 +3,7 @@
 #include "executor/executor.h"
 #include "parser/analyze.h"
 #include "tcop/tcopprot.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "pg/train/query.h"
@@ -19,13 +20,32 @@ static void drop_error_position(void *unused)
     (void)errposition(0);
 }
 
+/*
+ * The lock keeps other backends from altering the table, but not this one: a function in a policy
+ * or view may do that while any query of the table is planned, or as one ends.
+ */
+static void check_columns(const DtTable *table)
+{
+    const DtPlan *plan = table->plan;
+
+    for (int i = 0; i < plan->column_count; i++) {
+        const DtPlanColumn *column = &plan->columns[i];
+
+        if (dt_plan_reads(plan, column) &&
+            get_atttype(table->id, get_attnum(table->id, column->server_name)) != column->type_id)
+            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                    errmsg("relation %s has changed", table->name),
+                    errdetail("Column \"%s\" was altered during training.", column->server_name));
+    }
+}
+
 DtQuery dt_query_analyze(const DtTable *table, const char *sql, ParamListInfo parameters)
 {
     RawStmt *statement = linitial_node(RawStmt, pg_parse_query(sql));
     ErrorContextCallback context = {error_context_stack, drop_error_position, NULL};
     int count = parameters != NULL ? parameters->numParams : 0;
     Oid *types = palloc(count * sizeof(Oid));
-    DtQuery query = {.sql = sql, .parameters = parameters};
+    DtQuery query = {.table = table, .sql = sql, .parameters = parameters};
 
     for (int i = 0; i < count; i++)
         types[i] = parameters->params[i].ptype;
@@ -37,6 +57,7 @@ DtQuery dt_query_analyze(const DtTable *table, const char *sql, ParamListInfo pa
     if (linitial_node(RangeTblEntry, query.tree->rtable)->relid != table->id)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("relation %s has changed", table->name));
+    check_columns(table);
     return query;
 }
 
@@ -44,6 +65,7 @@ void dt_query_plan(DtQuery *query)
 {
     query->plan = pg_plan_query(linitial_node(Query, pg_rewrite_query(query->tree)), query->sql,
                                 CURSOR_OPT_PARALLEL_OK, query->parameters);
+    check_columns(query->table);
 }
 
 static bool receive_slot(TupleTableSlot *slot, DestReceiver *methods)

@@ -1,4 +1,7 @@
-/* A query of one table, run with the user's privileges and the statement's snapshot. */
+/*
+ * A query of one table, run with the user's privileges and the active snapshot. It fails unless the
+ * columns that the table's plan reads still have their types.
+ */
 #ifndef DTREE_QUERY_H
 #define DTREE_QUERY_H
 
@@ -10,6 +13,7 @@
 typedef bool (*DtSlotVisitor)(void *argument, TupleTableSlot *slot);
 
 typedef struct DtQuery {
+    const DtTable *table;
     const char *sql;
     ParamListInfo parameters; /* or NULL */
     Query *tree;

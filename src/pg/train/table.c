@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
 #include "pg/train/progress.h"
 #include "pg/train/query.h"
@@ -40,7 +41,7 @@ typedef struct Heap {
     DtUnpacker *unpacker;
 } Heap;
 
-DtTable dt_table_open(Oid id, DtPlanArguments arguments)
+static DtTable describe_table(Oid id, DtPlanArguments arguments)
 {
     Relation relation = try_relation_open(id, AccessShareLock);
 
@@ -64,6 +65,50 @@ DtTable dt_table_open(Oid id, DtPlanArguments arguments)
 
     relation_close(relation, NoLock);
     return table;
+}
+
+static const char *select_columns(const DtTable *table)
+{
+    const DtPlan *plan = table->plan;
+    StringInfoData sql;
+
+    initStringInfo(&sql);
+    for (int i = 0; i < plan->column_count; i++) {
+        if (dt_plan_reads(plan, &plan->columns[i]))
+            appendStringInfo(&sql, "%s %s", sql.len == 0 ? "SELECT" : ",",
+                             quote_identifier(plan->columns[i].server_name));
+    }
+    appendStringInfo(&sql, " FROM %s", table->name);
+    return sql.data;
+}
+
+/* Planning a query locks all that it reads: partitions, children, and the tables behind a view. */
+static void lock_underlying_tables(const DtTable *table)
+{
+    MemoryContext caller = MemoryContextSwitchTo(
+        AllocSetContextCreate(CurrentMemoryContext, "dtree locking", ALLOCSET_DEFAULT_SIZES));
+    DtQuery query = dt_query_analyze(table, select_columns(table), NULL);
+
+    dt_query_plan(&query);
+    MemoryContextDelete(MemoryContextSwitchTo(caller));
+}
+
+/*
+ * The statement's snapshot is older than the locks. To it, a table that was truncated and refilled,
+ * or rewritten, while they were waited for would look empty.
+ */
+DtTable dt_table_open(Oid id, DtPlanArguments arguments)
+{
+    DtTable table = describe_table(id, arguments);
+
+    lock_underlying_tables(&table);
+    PushActiveSnapshot(GetTransactionSnapshot());
+    return table;
+}
+
+void dt_table_close(void)
+{
+    PopActiveSnapshot();
 }
 
 /* Called in the row's context, with the row unpacked. */
@@ -91,6 +136,13 @@ static bool visit_slot(void *argument, TupleTableSlot *slot)
     return go_on;
 }
 
+/* A column that was altered during planning is left to the executor, which reports it. */
+static bool is_stored(const Var *value, TupleDesc row)
+{
+    return value->varattno > 0 && value->varattno <= row->natts &&
+           TupleDescAttr(row, value->varattno - 1)->atttypid == value->vartype;
+}
+
 /* NULL unless the node returns columns of every visible tuple of a heap table, as they are. */
 static Heap *as_heap(const TableRead *scan, const PlanState *node)
 {
@@ -99,7 +151,7 @@ static Heap *as_heap(const TableRead *scan, const PlanState *node)
         return NULL;
 
     Relation relation = ((const ScanState *)node)->ss_currentRelation;
-    TupleDesc row = RelationGetDescr(relation);
+    TupleDesc row = ((const ScanState *)node)->ss_ScanTupleSlot->tts_tupleDescriptor;
     const DtPlanColumn **columns = palloc0(row->natts * sizeof(DtPlanColumn *));
 
     if (relation->rd_tableam != GetHeapamTableAmRoutine())
@@ -107,7 +159,7 @@ static Heap *as_heap(const TableRead *scan, const PlanState *node)
     for (int i = 0; i < scan->column_count; i++) {
         const Var *value = (Var *)list_nth_node(TargetEntry, node->plan->targetlist, i)->expr;
 
-        if (!IsA(value, Var) || value->varattno <= 0 || columns[value->varattno - 1] != NULL)
+        if (!IsA(value, Var) || !is_stored(value, row) || columns[value->varattno - 1] != NULL)
             return NULL;
         columns[value->varattno - 1] = scan->columns[i];
     }
@@ -162,22 +214,15 @@ static void scan_heap(TableRead *scan, const Heap *heap, Snapshot snapshot)
     table_endscan(tuples);
 }
 
-static const char *select_columns(TableRead *scan)
+static void list_columns(TableRead *scan)
 {
     const DtPlan *plan = scan->table->plan;
-    StringInfoData sql;
 
-    initStringInfo(&sql);
     scan->columns = palloc(plan->column_count * sizeof(DtPlanColumn *));
     for (int i = 0; i < plan->column_count; i++) {
-        if (!dt_plan_reads(plan, &plan->columns[i]))
-            continue;
-        appendStringInfo(&sql, "%s %s", scan->column_count == 0 ? "SELECT" : ",",
-                         quote_identifier(plan->columns[i].server_name));
-        scan->columns[scan->column_count++] = &plan->columns[i];
+        if (dt_plan_reads(plan, &plan->columns[i]))
+            scan->columns[scan->column_count++] = &plan->columns[i];
     }
-    appendStringInfo(&sql, " FROM %s", scan->table->name);
-    return sql.data;
 }
 
 static void run_query(TableRead *scan, DtQuery *query)
@@ -203,8 +248,9 @@ bool dt_table_scan(const DtTable *table, DtRowVisitor visit, void *argument)
         .visit = visit,
         .argument = argument,
     };
-    DtQuery query = dt_query_analyze(table, select_columns(&scan), NULL);
+    DtQuery query = dt_query_analyze(table, select_columns(table), NULL);
 
+    list_columns(&scan);
     dt_progress_reading(table->id, 0);
     dt_query_plan(&query);
     dt_query_start(&query, visit_slot, &scan);

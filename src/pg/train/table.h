@@ -1,6 +1,6 @@
 /*
  * Reading a table, view or foreign table as a SELECT of the planned columns would: with the user's
- * privileges, row-level security and the statement's snapshot.
+ * privileges and row-level security, and a snapshot that is taken once the locks are held.
  */
 #ifndef DTREE_TABLE_H
 #define DTREE_TABLE_H
@@ -16,8 +16,14 @@ typedef struct DtTable {
 /* Runs in a context that is reset after each row. Returns false to stop the scan. */
 typedef bool (*DtRowVisitor)(void *argument, DtUnpacked *row);
 
-/* Locks the table until the transaction ends. Allocates in the current context. */
+/*
+ * Locks the table until the transaction ends, and makes active the snapshot that all its scans and
+ * queries share. Allocates in the current context.
+ */
 DtTable dt_table_open(Oid id, DtPlanArguments arguments);
+
+/* Gives up the snapshot of the table last opened. After an error the server does. */
+void dt_table_close(void);
 
 /* Reports the rows read to dtree_progress. False if the visitor stopped it. */
 bool dt_table_scan(const DtTable *table, DtRowVisitor visit, void *argument);

@@ -1,66 +1,63 @@
 /* dtree_train_table(source, target, options): in memory if that works, and else in passes. */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 
 #include "engine/bounds.h"
 #include "pg/passes/fit.h"
 #include "pg/train/fit.h"
+#include "pg/train/memory.h"
+#include "pg/train/progress.h"
+
+/* A training in memory, which is given up if it passes dtree.max_memory. */
+typedef struct Attempt {
+    FunctionCallInfo fcinfo;
+    DtRows *rows;
+    DtUnpacked *next_row;
+    Datum model;
+} Attempt;
+
+static void add_next_row(void *argument)
+{
+    Attempt *attempt = argument;
+
+    (void)dt_rows_add(attempt->rows, attempt->next_row);
+}
 
 static bool add_while_room(void *argument, DtUnpacked *row)
 {
-    DtRows *rows = argument;
+    Attempt *attempt = argument;
 
-    if (dt_rows_are_full(rows) || rows->values.rows == DT_MAX_ROWS_IN_MEMORY)
+    if (dt_rows_are_full(attempt->rows) || attempt->rows->values.rows == DT_MAX_ROWS_IN_MEMORY)
         return false;
-    (void)dt_rows_add(rows, row);
-    return true;
+    attempt->next_row = row;
+    return dt_try_within_memory(add_next_row, attempt);
 }
 
-static bool train_in_memory(const DtTable *table, FunctionCallInfo fcinfo, Datum *model)
+static void fit_rows(void *argument)
 {
-    DtRows *rows = dt_rows_new(CurrentMemoryContext, table->plan);
+    Attempt *attempt = argument;
 
-    if (!dt_table_scan(table, add_while_room, rows))
-        return false;
-    *model = dt_fit_to_datum(rows, fcinfo);
-    return true;
+    attempt->model = dt_fit_to_datum(attempt->rows, attempt->fcinfo);
 }
 
 /*
- * What the levels and the trees will take is not known beforehand, so this tries, in a
- * subtransaction. The model is in the current context.
+ * What the levels and the trees will take is not known beforehand, so this tries. The model is in
+ * the current context.
  */
 static bool try_in_memory(const DtTable *table, FunctionCallInfo fcinfo, Datum *model)
 {
-    MemoryContext context = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    volatile bool is_trained = false;
-    ErrorData *volatile error = NULL;
+    Attempt attempt = {.fcinfo = fcinfo, .rows = dt_rows_new(CurrentMemoryContext, table->plan)};
 
-    BeginInternalSubTransaction(NULL);
-    MemoryContextSwitchTo(context);
-    PG_TRY();
-    {
-        is_trained = train_in_memory(table, fcinfo, model);
-        ReleaseCurrentSubTransaction();
+    if (!dt_table_scan(table, add_while_room, &attempt))
+        return false;
+    if (!dt_try_within_memory(fit_rows, &attempt)) {
+        dt_progress_end();
+        return false;
     }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(context);
-        error = CopyErrorData();
-        FlushErrorState();
-        RollbackAndReleaseCurrentSubTransaction();
-    }
-    PG_END_TRY();
-    MemoryContextSwitchTo(context);
-    CurrentResourceOwner = owner;
-    if (error != NULL && error->sqlerrcode != ERRCODE_CONFIGURATION_LIMIT_EXCEEDED)
-        ReThrowError(error);
-    return is_trained;
+    *model = attempt.model;
+    return true;
 }
 
 /* The caller's context may outlive many trainings, and the rows must not. */
@@ -99,5 +96,6 @@ Datum dtree_train_table(PG_FUNCTION_ARGS)
     }
     if (counted != NULL)
         MemoryContextDelete(counted->context);
+    dt_table_close();
     return model;
 }
