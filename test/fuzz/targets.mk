@@ -1,4 +1,4 @@
-FUZZ_TARGETS = text binary options
+FUZZ_TARGETS = text binary options inquiry reply
 
 .PHONY: fuzz fuzz-short
 
