@@ -103,6 +103,13 @@ SELECT merged_again(r) OVER (ORDER BY i) FROM reply, generate_series(1, 3) i;
 -- Merging never gives a reply that it would refuse, such as one of 2^32 parts.
 SELECT merged('\x8080808008'::bytea || substr(r, 2)) FROM reply, generate_series(1, 2);
 
+-- This reply asks for a gigabyte of empty cells, and clearing them can be cancelled.
+BEGIN;
+SET LOCAL dtree.max_memory = '2GB';
+SET LOCAL statement_timeout = '5ms';
+SELECT merged('\x0100000000000000040000000000000000');
+ROLLBACK;
+
 -- A row must not outlive the call that made it.
 CREATE FUNCTION keep(bytea, integer) RETURNS bytea LANGUAGE sql RETURN $1;
 CREATE AGGREGATE final_row(bytea, tid, boolean ORDER BY integer) (

@@ -54,6 +54,19 @@ SET enable_sort = off;
 SELECT dtree_train(ARRAY[n], y), dtree_train(ARRAY[-n], y) FROM endless GROUP BY n > 0;
 RESET enable_sort;
 
+-- Targets that outgrow the memory in mid-scan end it properly, whoever runs it, and passes follow.
+CREATE TABLE tall AS SELECT i % 7 AS x, array_fill(i % 7, '{50}') AS y FROM generate_series(1, 25000) i;
+CREATE VIEW filtered AS SELECT * FROM tall WHERE x >= 0;
+\set in_passes 'SELECT i -> ''in_passes'' AS in_passes, i -> ''rows'' AS rows FROM unnest(''{tall,filtered}''::regclass[]) t, dtree_info(dtree_train_table(t, ''y'', ''{"cv": 0, "max_depth": 0}'')) i'
+BEGIN;
+SET LOCAL client_min_messages = warning;
+:in_passes;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+:in_passes;
+COMMIT;
+
 -- Neither errors nor results hold on to memory.
 CREATE VIEW failing AS SELECT array_fill(x, '{20}') AS x, 1 / (x - 4000) AS y FROM wide;
 CREATE VIEW working AS SELECT array_fill(x, '{20}') AS x, x AS y FROM wide;
@@ -80,5 +93,5 @@ SET statement_timeout = '200ms';
 SELECT dtree_train_table('endless', 'y');
 RESET statement_timeout;
 
-DROP VIEW endless, comments, failing, working;
-DROP TABLE wide;
+DROP VIEW endless, comments, failing, working, filtered;
+DROP TABLE wide, tall;
