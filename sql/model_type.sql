@@ -57,7 +57,7 @@ EXCEPTION WHEN OTHERS THEN
 END $$;
 SELECT path, value, verdict(changed), verdict(changed::text) = verdict(changed) AS as_text
 FROM m, (VALUES
-    ('{dtree}'::text[], '2'::jsonb), ('{dtree}', NULL), ('{extra}', '1'), ('{task}', '"ranking"'),
+    ('{dtree}'::text[], '3'::jsonb), ('{dtree}', NULL), ('{extra}', '1'), ('{task}', '"ranking"'),
     ('{task}', '"regression"'), ('{transform}', '"chord"'), ('{options}', '"[]"'),
     ('{options}', '{}'), ('{shown_size}', '3'), ('{shown_size}', '1.5'), ('{cv_accuracy}', '1.5'),
     ('{alpha}', '"NaN"'), ('{truncated}', '1'), ('{classes}', '["b", "a"]'),
@@ -97,7 +97,7 @@ SELECT fault, verdict(bytes) FROM m, LATERAL (VALUES
     ('longer', model::bytea || '\x00'),
     ('not a model', set_byte(model::bytea, 0, 0)),
     ('other byte order', overlay(model::bytea PLACING 'ERTD' FROM 1)),
-    ('version', set_byte(model::bytea, 4, 2)),
+    ('version', set_byte(model::bytea, 4, 3)),
     ('huge count', set_byte(model::bytea, 23, 255)),
     ('unterminated text', set_byte(model::bytea, length(model::bytea) - 1, 65)),
     ('not UTF-8', set_byte(model::bytea, length(model::bytea) - 2, 255)),

@@ -64,13 +64,13 @@ FROM generate_series(1, 6000) i;
 RESET client_min_messages;
 SELECT (dtree_info(dtree_prune(model, rule => 'none')) -> 'leaves')::integer = (SELECT max(leaves) FROM dtree_cv(model)) AS largest
 FROM huge;
-SELECT dtree_prune(model, alpha => 0)::bytea = dtree_prune(model, leaves => 2048)::bytea AS says_what_it_is FROM huge;
+SELECT dtree_prune(model, alpha => 0)::bytea = dtree_prune(model, leaves => 64)::bytea AS says_what_it_is FROM huge;
 
 -- The rules go by the whole sequence, also when its least error lies beyond the kept sizes.
 CREATE TABLE smooth AS
 SELECT n, options ? 'leaves' AS is_small, dtree_train(ARRAY[i], sqrt(i), options || '{"cv": 3}') AS model
 FROM unnest('{3500,12000}'::int[]) n, generate_series(1, n) i,
-     unnest(ARRAY['{"leaves": 2}', '{"prune": "1se"}']::jsonb[]) options
+     unnest(ARRAY['{"leaves": 512}', '{"prune": "1se"}']::jsonb[]) options
 GROUP BY n, options;
 SELECT n, best > most AS is_beyond,
        (dtree_info(dtree_prune(s.model, rule => '1se')) -> 'leaves')::int = least(best, most) AS by_1se,

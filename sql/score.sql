@@ -20,7 +20,7 @@ SELECT dtree_train(t, 'y', o) AS classes, dtree_train(t, 'p', o) AS number,
 FROM t, jsonb('{"cv": 0, "max_depth": 1, "features": ["v", "u"]}') o;
 
 SELECT u, dtree_leaf(classes, r), dtree_classify(classes, r), dtree_probability(classes, r),
-       dtree_probability(classes, r, 'a') AS a, dtree_probability(classes, r, 'other') AS other,
+       dtree_probability(classes, r, 'a') AS a, dtree_probability(classes, r, 'B') AS b,
        dtree_probabilities(classes, r), dtree_predict(number, r), dtree_centroid(number, r),
        dtree_centroid(numbers, r)
 FROM m, (VALUES (2.4999), (2.5), (NULL), ('NaN'), ('Infinity'), ('-Infinity'::float8)) r (u);

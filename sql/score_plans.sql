@@ -35,7 +35,7 @@ SELECT run('SELECT dtree_classify((SELECT model FROM m), s.*) FROM s');
 SELECT run($$SELECT concat_ws(' ', dtree_leaf(model, s), dtree_probability(model, s), dtree_probability(model, s, 'b'),
                               dtree_probabilities(model, s) -> 'c') FROM s, m$$);
 SELECT run('SELECT dtree_predict(number, ARRAY[x, id]) || dtree_centroid(number, ARRAY[x, id]) FROM s, m');
-SELECT run('SELECT dtree_probability(model, s, c) FROM s LEFT JOIN m ON id > 1');
+SELECT run('SELECT dtree_probability(model, s, translate(c, ''pq'', ''ba'')) FROM s LEFT JOIN m ON id > 1');
 
 -- Aliases do not rename the columns of a table's row, but do those of a subquery's.
 SELECT run('SELECT dtree_classify(model, r) FROM s r (x, c, id), m');

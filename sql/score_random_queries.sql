@@ -67,7 +67,7 @@ CREATE FUNCTION new_alias() RETURNS text RETURN 'r' || nextval('aliases');
 CREATE FUNCTION a_score(scope text[]) RETURNS text
 RETURN format(pick('dtree_classify(%2$s, %1$s)', 'dtree_classify(%2$s, %1$s)', 'dtree_classify(%2$s, %1$s.*)',
                    'label(%1$s)', 'coalesce(dtree_classify(%2$s, %1$s), ''q'')',
-                   'dtree_leaf(%2$s, %1$s)::text', 'dtree_probability(%2$s, %1$s, %1$s.c)::text',
+                   'dtree_leaf(%2$s, %1$s)::text', 'dtree_probability(%2$s, %1$s, CASE WHEN %1$s.c IN (''p'', ''q'') THEN %1$s.c END)::text',
                    'dtree_classify(%2$s, ROW(%1$s.id, %1$s.x, %1$s.z, %3$s.c)::plain)',
                    'dtree_classify(by_position(), ARRAY[%1$s.x, %3$s.z])'),
               pick(VARIADIC scope), pick('live()', '(SELECT model FROM m)'), pick(VARIADIC scope));

@@ -101,7 +101,7 @@ CREATE TABLE mixed (
     tags text[], y boolean);
 INSERT INTO mixed (ticket, "Order_ID", shop_id, grid, name, kind, rare, y)
 SELECT 't' || i, 9007199254740992 + i, least(i, 41), i, 'n' || i % 22, 'k' || i % 21,
-       CASE WHEN i <= 20 THEN 'r' || i END, i > 20
+       CASE WHEN i <= 21 THEN 'r' || i % 20 END, i > 20
 FROM generate_series(1, 42) i;
 SELECT dtree_info(dtree_train(m, 'y')) -> 'features' AS features FROM mixed m;
 SELECT dtree_info(dtree_train_table('mixed', 'y')) -> 'left_out' AS left_out;

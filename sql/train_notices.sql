@@ -1,7 +1,7 @@
 -- Training says each thing once in a statement.
 \pset format unaligned
 CREATE TABLE t AS
-SELECT i AS id, i % 4 AS g, i::float8 AS x, md5(i::text) AS note, i > 100 AS y
+SELECT i AS id, i % 4 AS g, i / 2.0::float8 AS x, md5(greatest(i, 2)::text) AS note, i > 100 AS y
 FROM generate_series(1, 200) i;
 
 -- However many groups and calls there are; and again in the next statement.
@@ -26,7 +26,7 @@ SELECT dtree_info(dtree_train(ARRAY[x], y, '{"max_depth": 1}')) -> 'leaves' AS l
 
 -- Numbers that were loaded as text, with or without marks for missing values.
 CREATE VIEW loaded AS
-SELECT (id % 13)::text AS many, (id % 12)::text AS few, (x / 7)::text AS measured,
+SELECT (id % 13)::text AS many, (id % 12)::text AS few, (x / 3.5)::text AS measured,
        CASE WHEN g = 0 THEN '?' ELSE id % 30 || ',5' END AS marked,
        CASE WHEN id = 7 THEN 'seven' ELSE (id % 30)::text END AS worded, y
 FROM t;

@@ -8,7 +8,7 @@ CREATE FUNCTION look(n int) RETURNS int LANGUAGE sql AS $$
     SELECT n;
 $$;
 CREATE VIEW watched AS
-SELECT CASE WHEN i IN (2, 2100) THEN look(i) ELSE i END AS x, i > 1000 AS y
+SELECT CASE WHEN i IN (2, 2100) THEN look(i) ELSE i END + 0.5 AS x, i > 1000 AS y
 FROM generate_series(1, 2100) i;
 \set seen 'WITH s AS (DELETE FROM seen RETURNING *) SELECT * FROM s ORDER BY n'
 

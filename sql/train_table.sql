@@ -52,7 +52,7 @@ CREATE TABLE parted (n serial, x float8, c text, y float8) PARTITION BY RANGE (x
 CREATE TABLE low PARTITION OF parted FOR VALUES FROM (MINVALUE) TO (0);
 CREATE TABLE high (y float8, c text, n int NOT NULL, x float8);
 ALTER TABLE parted ATTACH PARTITION high DEFAULT;
-INSERT INTO parted (x, c, y) SELECT f1, k, y FROM t;
+INSERT INTO parted (x, c, y) SELECT f1, 'k' || k, y FROM t;
 CREATE TABLE parent AS SELECT f1, y FROM t;
 CREATE TABLE child (extra int) INHERITS (parent);
 INSERT INTO child VALUES (1, 1, 1);

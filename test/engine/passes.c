@@ -274,6 +274,19 @@ void test_passes_with_trees_too_large(void)
 
     expect_alike(&table, &actual, &expected);
 
+    /* Asked for more leaves than there is room for, it gives the largest subtree that is whole. */
+    options.pruning = (DtPruning){DT_PRUNE_LEAVES, .leaves = table.rows};
+    actual = train_in_passes(remote_table(&table), &options, allowance, PLENTY);
+    expected = train(&table, &options);
+    EXPECT(actual.is_cut_short && !expected.is_cut_short, "the tree was not cut short");
+
+    const DtSize *largest = &actual.model.sizes[actual.model.summary.shown_size];
+    const DtSize *same = &expected.model.sizes[actual.model.summary.shown_size];
+
+    EXPECT(largest->leaves > 1000, "it has only %d leaves", largest->leaves);
+    expect_equal("leaves", largest->leaves, same->leaves);
+    expect_same_figures(largest->validation, same->validation, 1e-9);
+
     /* Unpruned, the same tree is refused, which also shows that it was not loaded whole above. */
     options.pruning.rule = DT_PRUNE_NONE;
     may_refuse = true;

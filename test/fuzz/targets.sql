@@ -9,6 +9,7 @@ CREATE FUNCTION row_for(model jsonb, salt integer) RETURNS jsonb LANGUAGE sql AS
             THEN to_jsonb(array_fill(salt + position, ARRAY[(variable ->> 'element')::integer]))
         ELSE CASE variable ->> 'type'
             WHEN 'text' THEN coalesce(variable -> 'levels' -> (salt % 3), model -> 'classes' -> 0, '""')
+            WHEN 'enum' THEN coalesce(variable -> 'levels' -> (salt % 3), '"p "')
             WHEN 'boolean' THEN to_jsonb(salt % 2 = 0)
             WHEN 'date' THEN '"2024-02-01"'
             WHEN 'timestamp' THEN '"2024-01-02T03:00:00"'
@@ -100,16 +101,19 @@ SELECT dtree_train(s, ARRAY['u', 'v'], '{"cv": 3, "leaves": 3}') AS numbers,
        dtree_train(s, 'y', '{"leaves": 3}') AS classes
 FROM samples s;
 
+CREATE TYPE letter AS ENUM ('p', 'q', 'r');
+
 -- The smallest models with each type of feature. Far more of their mutations matter, and run faster.
 CREATE VIEW seeds AS
 SELECT row_number() OVER () AS number,
        (SELECT dtree_train(r, target, jsonb_build_object('features', ARRAY[feature], 'max_depth', 2,
                                                          'missing', 'learn', 'cv', 2, 'prune', 'none'))
-        FROM (SELECT *, x::real AS r4, n > 1 AS flag, d::timestamp AS ts, d::timestamptz AS tz,
+        FROM (SELECT *, x::real AS r4, x::numeric::money AS price, c::letter AS letter,
+                     n > 1 AS flag, d::timestamp AS ts, d::timestamptz AS tz,
                      time '01:00' + n * interval '1 hour' AS clock, n * interval '1 day' AS span,
                      timetz '01:00+02' + n * interval '1 hour' AS zoned
               FROM samples) r) AS model
-FROM unnest('{x,r4,n,c,flag,d,ts,tz,clock,zoned,span,a}'::text[]) WITH ORDINALITY f (feature, place),
+FROM unnest('{x,r4,n,c,flag,d,ts,tz,clock,zoned,span,a,price,letter}'::text[]) WITH ORDINALITY f (feature, place),
      LATERAL (SELECT CASE place % 2 WHEN 0 THEN 'y' ELSE 'u' END) t (target);
 CREATE FUNCTION write_seeds(target text, directory text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE

@@ -128,6 +128,46 @@ for my $function (sort keys %work) {
     is_deeply($db->selectall_arrayref($spread), $db->selectall_arrayref($here), 'and is right');
 }
 
+# Shards have neither sequences nor identities, yet such columns are left out as on one node.
+$db->do($_) for split /;\n/, <<~'SQL';
+    CREATE TABLE tickets (opened bigserial, counted serial, made bigint GENERATED ALWAYS AS IDENTITY,
+                          tenant int, x float8, y boolean);
+    SELECT create_distributed_table('tickets', 'tenant');
+    INSERT INTO tickets (tenant, x, y) SELECT i % 2, sin(i), i > 100 FROM generate_series(1, 200) i;
+    SQL
+is(value_of($db, <<~'SQL'), '["tenant", "x"]', 'numbered columns are left out on the workers');
+    SELECT DISTINCT dtree_info(dtree_train(t, 'y')) -> 'features' FROM tickets t GROUP BY tenant
+    SQL
+
+my $narrow = 'SELECT tenant, x, y FROM tickets';
+like(
+    error_of($db, "SELECT dtree_train(s, 'y') FROM ($narrow) s"),
+    qr/HINT: .*view.*MATERIALIZED/,
+    'a row that lost its names gets advice'
+);
+$db->do("CREATE VIEW narrow AS $narrow");
+is(error_of($db, "WITH s AS MATERIALIZED ($narrow) SELECT dtree_train(s, 'y') FROM s"),
+    'no error', 'which works');
+is(error_of($db, q{SELECT dtree_train(s, 'y') FROM narrow s}), 'no error', 'both ways');
+
+# The two ways to evaluate that docs/large-tables.md gives. In neither does a row carry the model.
+my $labelled_rows = value_of($db, q{SELECT dtree_evaluate(model, s) -> 'rows' FROM mixed s, models});
+my $by_workers = q{SELECT sold, dtree_classify(model, s), count(*) FROM %s s, models
+                   GROUP BY 1, 2 ORDER BY 1, 2};
+my $gathered = q{WITH s AS MATERIALIZED (TABLE spread)
+                 SELECT dtree_evaluate(model, s) -> 'rows' FROM s, models};
+my ($counted_there, $counted_here) = map { sprintf $by_workers, $_ } qw(spread mixed);
+is_deeply(
+    $db->selectall_arrayref($counted_there),
+    $db->selectall_arrayref($counted_here),
+    'the workers count the confusion'
+);
+is(value_of($db, $gathered), $labelled_rows, 'gathered rows are evaluated');
+for my $sql ($counted_there, $gathered) {
+    my $plan = join "\n", @{$db->selectcol_arrayref("EXPLAIN (VERBOSE) $sql")};
+    unlike($plan, qr/remote_scan[.]model/x, 'and the model stays where it is');
+}
+
 my $watcher = connect_to($coordinator);
 my $long = qq{SELECT train('spread', 'sold', $quick || '{"cv": 10, "repeats": 5}', '2MB')};
 

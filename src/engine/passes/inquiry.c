@@ -133,7 +133,8 @@ static bool asks_are_valid(const DtInquiryHead *head, const DtStop *stop)
           fits(stop->windows, layout->features, counts[DT_WINDOWS])))
         return false;
     if (stop->asks & DT_ASK_RANGES &&
-        !(has_scale && fits(stop->probes.start, stop->probes.count, counts[DT_PROBES])))
+        !(has_scale && stop->probes.count <= layout->features &&
+          fits(stop->probes.start, stop->probes.count, counts[DT_PROBES])))
         return false;
     if (stop->asks & DT_ASK_SIDES && !fits(stop->sides, DT_NO_SIDE + 1, moments))
         return false;

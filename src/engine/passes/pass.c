@@ -15,6 +15,7 @@ struct DtPass {
     DtReply reply;
     DtCriterion criterion; /* whose data are the row at hand, and whose scale is the stop's */
     DtSieve *sieves;
+    size_t stops_passed;      /* by all rows; one row may pass very many */
     uint64_t *terms;          /* room for one row's */
     uint64_t *pattern_counts; /* by slot, if they are asked for */
 
@@ -199,6 +200,7 @@ bool dt_pass_wants_row(const DtPass *pass, const double *row)
     for (uint32_t tree = 0; tree < dt_layout_trees(dt_pass_layout(pass)); tree++) {
         if (dt_pass_asker(pass, tree, row) != 0)
             return true;
+        dt_check_cancel(pass->host);
     }
     return false;
 }
@@ -430,6 +432,7 @@ static void serve_row(DtPass *pass, const double *row)
             if (stop->asks != 0)
                 serve_stop(pass, stop, tree == held_out_tree);
             at = next_stop(inquiry, stop, row);
+            dt_check_cancel_at(pass->host, pass->stops_passed++);
         }
     }
 }

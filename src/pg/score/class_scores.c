@@ -3,8 +3,13 @@
 #include "common/hashfn.h"
 #include "utils/hsearch.h"
 
+#include "engine/bounds.h"
 #include "engine/figures.h"
 #include "pg/score/class_scores.h"
+
+/* Room for a model's classes and as many that it never saw. Together these bound the memory. */
+#define MAX_LABELS (2 * DT_MAX_CLASSES)
+#define MAX_CELLS 1000000
 
 typedef struct Class {
     const char *label; /* the hash key, in UTF-8 */
@@ -64,13 +69,23 @@ DtClassScores *dt_class_scores_new(MemoryContext memory)
     return scores;
 }
 
+static void check_count(HTAB *table, int most, const char *what)
+{
+    if (hash_get_num_entries(table) > most)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("at most %d %s can be evaluated", most, what),
+                errhint("Check that the target column holds classes."));
+}
+
 static Class *class_of(DtClassScores *scores, const char *label)
 {
     bool found;
     Class *class = hash_search(scores->classes, &label, HASH_ENTER, &found);
 
-    if (!found)
+    if (!found) {
         *class = (Class){.label = MemoryContextStrdup(scores->memory, label)};
+        check_count(scores->classes, MAX_LABELS, "different labels");
+    }
     return class;
 }
 
@@ -83,6 +98,7 @@ static void count_labels(DtClassScores *scores, Class *actual, Class *predicted)
     if (!found) {
         *cell = (Cell){.key = key, .next = actual->cells};
         actual->cells = cell;
+        check_count(scores->cells, MAX_CELLS, "different pairs of actual and predicted labels");
     }
     cell->rows++;
     actual->actual_rows++;
