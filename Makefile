@@ -3,7 +3,7 @@ EXTVERSION = 0.2.0
 
 # The source directory, which is not the current one in a VPATH build.
 ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
-SOURCES := $(sort $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/src/*/*.c $(ROOT)/src/*/*/*.c)))
+SOURCES := $(sort $(patsubst $(ROOT)/%,%,$(wildcard $(addprefix $(ROOT)/src/,*/*.c */*/*.c */*/*/*.c))))
 
 MODULE_big = dtree
 OBJS = $(SOURCES:.c=.o)
@@ -17,7 +17,7 @@ EXTRA_CLEAN = $(OBJS:.o=.d) build
 # Fused multiply-adds would make a model depend on the compiler and the CPU.
 FLOAT_CFLAGS = -ffp-contract=off -fno-math-errno
 
-PG_CPPFLAGS = -I$(ROOT)/src
+PG_CPPFLAGS = -I$(ROOT)/src $(if $(ASSERTIONS),-DDT_ASSERTIONS)
 PG_CFLAGS = -std=gnu11 -pthread $(FLOAT_CFLAGS) -Wno-declaration-after-statement
 PG_CFLAGS += $(if $(WERROR),-Werror)
 
@@ -90,7 +90,7 @@ test-sql-valgrind:
 	@test/checked.sh valgrind
 
 test-docs:
-	@scripts/with-server test/docs.sh
+	@ASSERTIONS=1 scripts/with-server test/docs.sh
 
 test-tap:
 	@scripts/tap

@@ -3,6 +3,7 @@
 #
 #   PG_CONFIG        the PostgreSQL to copy; by default the one on PATH
 #   DTREE_MAKE_ARGS  variables for the build, such as "CC=clang with_llvm=yes"
+#   ASSERTIONS       1 to check the code's assertions, as the tests do
 #   JOBS             how many compilers to run at once; 1 by default
 #   DTREE_INSTALLED  the DESTDIR of a dtree to use instead of building one
 
@@ -82,6 +83,7 @@ copy_postgres() {
 # Each server and set of variables has its own directory under build/.
 install_dtree() {
     local arguments=(PG_CONFIG="$1" with_llvm=no WERROR="${WERROR:-}") extra build
+    arguments+=(ASSERTIONS="${ASSERTIONS:-}")
     read -ra extra <<<"${DTREE_MAKE_ARGS:-}"
 
     # conda-forge's servers name a compiler and a header that do not come with them.

@@ -2,7 +2,7 @@
 
 #include "utils/builtins.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "pg/classes.h"
 #include "pg/names.h"
 #include "pg/pg_host.h"

@@ -1,8 +1,7 @@
 /* Finding the class that a user's label stands for. */
-#ifndef DTREE_CLASSES_H
-#define DTREE_CLASSES_H
+#pragma once
 
-#include "engine/model.h"
+#include "engine/model/model.h"
 
 /*
  * The class with this UTF-8 label, another spelling of the same boolean, or the only class that
@@ -10,5 +9,3 @@
  * `class_count`, whose probability is 0.
  */
 int32 dt_class_named(const DtModel *model, const char *label, size_t length);
-
-#endif

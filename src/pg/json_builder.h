@@ -1,6 +1,5 @@
 /* Builds a jsonb value piece by piece. Texts are UTF-8, and must last until it is finished. */
-#ifndef DTREE_JSON_BUILDER_H
-#define DTREE_JSON_BUILDER_H
+#pragma once
 
 #include "utils/jsonb.h"
 
@@ -33,5 +32,3 @@ void dt_json_end_object(DtJson *json);
 void dt_json_end_array(DtJson *json);
 
 Jsonb *dt_json_finish(DtJson *json);
-
-#endif

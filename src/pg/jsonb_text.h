@@ -2,8 +2,7 @@
  * Between jsonb and the text of a model. These stand in for jsonb_in and jsonb_out, which cannot be
  * cancelled and would run for seconds on a large one.
  */
-#ifndef DTREE_JSONB_TEXT_H
-#define DTREE_JSONB_TEXT_H
+#pragma once
 
 #include "utils/jsonb.h"
 
@@ -12,5 +11,3 @@ Jsonb *dt_jsonb_from_text(char *json);
 
 /* Numbers keep the precision of a double. */
 char *dt_jsonb_to_text(Jsonb *jsonb);
-
-#endif

@@ -7,8 +7,8 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#include "engine/pack.h"
-#include "engine/validate.h"
+#include "engine/model/check.h"
+#include "engine/model/pack.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
 

@@ -1,12 +1,11 @@
 /* Values of the SQL type dtree. Each was validated when it was made. */
-#ifndef DTREE_MODEL_DATUM_H
-#define DTREE_MODEL_DATUM_H
+#pragma once
 
 #include "access/detoast.h"
 #include "common/sha2.h"
 #include "utils/jsonb.h"
 
-#include "engine/model.h"
+#include "engine/model/model.h"
 
 /* Names a model by its contents. It is computed here and never taken from input. */
 typedef struct DtDigest {
@@ -52,5 +51,3 @@ static inline bool dt_model_has_key(Datum datum, const DtDigest *key)
         return memcmp(value, key, TOAST_POINTER_SIZE) == 0;
     return !VARATT_IS_EXTENDED(value) && memcmp(&value->digest, key, sizeof(DtDigest)) == 0;
 }
-
-#endif

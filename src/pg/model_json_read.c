@@ -11,8 +11,8 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
-#include "engine/fields.h"
-#include "engine/pack.h"
+#include "engine/model/fields.h"
+#include "engine/model/pack.h"
 #include "pg/model_json.h"
 #include "pg/pg_host.h"
 

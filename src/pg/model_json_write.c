@@ -7,8 +7,8 @@
 #include "utils/builtins.h"
 #include "utils/json.h"
 
-#include "engine/fields.h"
-#include "engine/pack.h"
+#include "engine/model/fields.h"
+#include "engine/model/pack.h"
 #include "pg/model_json.h"
 #include "pg/pg_host.h"
 

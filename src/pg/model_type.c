@@ -7,8 +7,8 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#include "engine/fields.h"
-#include "engine/pack.h"
+#include "engine/model/fields.h"
+#include "engine/model/pack.h"
 #include "pg/jsonb_text.h"
 #include "pg/model_datum.h"
 #include "pg/model_json.h"

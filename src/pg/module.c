@@ -7,8 +7,8 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
-#include "engine/bounds.h"
-#include "engine/host.h"
+#include "engine/support/host.h"
+#include "engine/support/limits.h"
 #include "pg/module.h"
 
 #define DEFAULT_THREADS 4

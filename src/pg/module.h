@@ -1,6 +1,5 @@
 /* The extension's settings. None of them changes a model. */
-#ifndef DTREE_MODULE_H
-#define DTREE_MODULE_H
+#pragma once
 
 extern int dt_max_threads;
 extern int dt_max_memory_kb;
@@ -8,5 +7,3 @@ extern bool dt_vector_instructions;
 
 /* dtree.max_threads, or the CPUs that this process may use if they are fewer. */
 int dt_thread_limit(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding the column, key or choice that a user's name stands for. */
-#ifndef DTREE_NAMES_H
-#define DTREE_NAMES_H
+#pragma once
 
 #include "access/tupdesc.h"
 
@@ -30,5 +29,3 @@ const char *dt_advice_on_lost_names(DtNames columns);
 
 /* The candidate that `name` is likely a misspelling of, or NULL. All are UTF-8. */
 const char *dt_closest_name(const char *name, DtNames candidates);
-
-#endif

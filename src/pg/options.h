@@ -2,8 +2,7 @@
  * Reading options from a jsonb object. Each error names the key and what it takes. A NULL
  * `options` is an empty object. Lists of keys and of choices end with NULL.
  */
-#ifndef DTREE_OPTIONS_H
-#define DTREE_OPTIONS_H
+#pragma once
 
 #include "utils/jsonb.h"
 
@@ -38,5 +37,3 @@ const char *dt_json_text(const JsonbValue *value);
 bool dt_json_integer(const JsonbValue *value, int64 min, int64 max, int64 *result);
 bool dt_json_number(const JsonbValue *value, double min, double max, double *result);
 bool dt_json_is_object(const JsonbValue *value);
-
-#endif

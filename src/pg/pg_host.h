@@ -1,10 +1,9 @@
 /* PostgreSQL as the engine's host. */
-#ifndef DTREE_PG_HOST_H
-#define DTREE_PG_HOST_H
+#pragma once
 
 #include "fmgr.h"
 
-#include "engine/host.h"
+#include "engine/support/host.h"
 
 /* Allocates in the current memory context, and fails through ereport. */
 extern const DtHost dt_pg_host;
@@ -18,5 +17,3 @@ const char *dt_to_utf8(const char *server);
 
 /* The memory of an aggregate's state. Fails when the function was not called by an aggregate. */
 MemoryContext dt_aggregate_memory(FunctionCallInfo fcinfo);
-
-#endif

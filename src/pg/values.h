@@ -2,12 +2,11 @@
  * Column values as training and scoring see them: numbers, or UTF-8 labels. Only money depends on
  * a setting. Reading a toasted, converted or very long value allocates in the current context.
  */
-#ifndef DTREE_VALUES_H
-#define DTREE_VALUES_H
+#pragma once
 
 #include "utils/array.h"
 
-#include "engine/model.h"
+#include "engine/model/model.h"
 
 /* How a Datum holds its value. */
 typedef enum DtStorage {
@@ -95,5 +94,3 @@ typedef enum DtLabelStatus {
 DtLabelStatus dt_datum_to_label(DtStorage storage, Datum value, DtLabel *label);
 DtLabelStatus dt_text_to_label(const char *bytes, size_t length, DtLabel *label);
 DtLabelStatus dt_double_to_label(double value, DtLabel *label);
-
-#endif

@@ -1,6 +1,5 @@
 /* Conditions and rules as people read them. sql.h has the ones that run. */
-#ifndef DTREE_CONDITION_H
-#define DTREE_CONDITION_H
+#pragma once
 
 #include "render/constraint.h"
 #include "render/writer.h"
@@ -48,5 +47,3 @@ static inline const char *dt_level_text(const DtModel *model, int32_t feature, u
 {
     return dt_model_text(model, model->levels[model->features[feature].levels.start + level]);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the splits on a path, taken together, ask of each feature. */
-#ifndef DTREE_CONSTRAINT_H
-#define DTREE_CONSTRAINT_H
+#pragma once
 
 #include "render/walk.h"
 
@@ -52,5 +51,3 @@ static inline bool dt_range_is_empty(const DtConstraint *constraint)
 {
     return constraint->upper <= constraint->lower;
 }
-
-#endif

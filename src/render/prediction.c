@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 
 #define MEAN_DIGITS 4
 #define MEANS_IN_LINE 4

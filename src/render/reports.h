@@ -1,6 +1,5 @@
 /* A whole model as one document. */
-#ifndef DTREE_REPORTS_H
-#define DTREE_REPORTS_H
+#pragma once
 
 #include "render/writer.h"
 
@@ -12,5 +11,3 @@ void dt_write_dot(DtWriter *out, const DtModel *model);
 
 /* A page with no scripts, which loads nothing. */
 void dt_write_html(DtWriter *out, const DtModel *model);
-
-#endif

@@ -2,8 +2,7 @@
  * SQL that needs no extension and sends each row where engine/route.h does. A condition is true
  * for exactly the rows that it stands for; for the others it is false or NULL.
  */
-#ifndef DTREE_SQL_H
-#define DTREE_SQL_H
+#pragma once
 
 #include "render/constraint.h"
 #include "render/writer.h"
@@ -25,5 +24,3 @@ typedef enum DtSqlOutput {
 /* The tree as one expression. `label` is the class whose probability it gives, or -1: the leaf's.
  */
 void dt_write_sql_case(DtWriter *out, const DtModel *model, DtSqlOutput output, int32_t label);
-
-#endif

@@ -5,7 +5,7 @@
  */
 #include "render/sql.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 
 typedef struct Export {
     DtWriter *out;

@@ -1,8 +1,8 @@
 /* The facts at the head of a report. Each writer leaves its text empty if it has nothing to say. */
 #include "render/summary.h"
 
-#include "engine/figures.h"
-#include "engine/sizes.h"
+#include "engine/model/pruning.h"
+#include "engine/model/statistics.h"
 #include "render/tables.h"
 
 #define FIGURE_DIGITS 3

@@ -1,6 +1,5 @@
 /* What a model and its nodes say, in words, for every report alike. */
-#ifndef DTREE_SUMMARY_H
-#define DTREE_SUMMARY_H
+#pragma once
 
 #include "render/condition.h"
 
@@ -47,5 +46,3 @@ static inline const char *dt_target_name(const DtModel *model, uint32_t target)
 {
     return dt_model_text(model, model->targets[target].name);
 }
-
-#endif

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "engine/figures.h"
-#include "engine/sizes.h"
+#include "engine/model/pruning.h"
+#include "engine/model/statistics.h"
 #include "render/walk.h"
 
 const DtSize *dt_best_size(const DtModel *model, bool within_one_se)

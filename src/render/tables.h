@@ -1,10 +1,9 @@
 /* The figures behind the reports' tables and charts. */
-#ifndef DTREE_TABLES_H
-#define DTREE_TABLES_H
+#pragma once
 
 #include <math.h>
 
-#include "engine/model.h"
+#include "engine/model/model.h"
 
 /* A cost as a share of the root's; NaN when that is 0. */
 static inline double dt_relative_cost(const DtModel *model, double cost)
@@ -53,5 +52,3 @@ typedef struct DtRanked {
 DtRanked *dt_rank(const DtHost *host, const double *values, size_t count);
 
 DtRanked *dt_rank_features(const DtHost *host, const DtModel *model);
-
-#endif

@@ -1,6 +1,5 @@
 /* A feature's values and thresholds, which the model holds as float8, in the feature's own type. */
-#ifndef DTREE_VALUE_H
-#define DTREE_VALUE_H
+#pragma once
 
 #include "render/writer.h"
 
@@ -18,5 +17,3 @@ DtBound dt_exact_moment_bound(const DtFormatter *formatter, DtValueType type, do
 
 /* A value of an ordered type. */
 void dt_write_value(DtWriter *out, DtValueType type, double value);
-
-#endif

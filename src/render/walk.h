@@ -1,9 +1,8 @@
 /* Visiting the shown tree in preorder, with the path that leads to each node. */
-#ifndef DTREE_WALK_H
-#define DTREE_WALK_H
+#pragma once
 
-#include "engine/bounds.h"
-#include "engine/route.h"
+#include "engine/model/route.h"
+#include "engine/support/limits.h"
 
 typedef struct DtWalk {
     const DtHost *host;
@@ -48,5 +47,3 @@ int32_t *dt_count_leaves(const DtHost *host, const DtModel *model);
 /* The greatest depth, up to `max_depth`, at which a cut leaves at most `max_ends` branch ends. */
 int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max_ends,
                            int32_t max_depth);
-
-#endif

@@ -1,8 +1,7 @@
 /* Growing UTF-8 text, and the ways in which numbers and users' texts are written into it. */
-#ifndef DTREE_WRITER_H
-#define DTREE_WRITER_H
+#pragma once
 
-#include "engine/model.h"
+#include "engine/model/model.h"
 
 /* Room for any number, date or interval. */
 #define DT_VALUE_BYTES 136
@@ -78,5 +77,3 @@ void dt_write_markup(DtWriter *out, const char *text);
 
 /* Decodes a character of valid UTF-8, and steps over it. */
 uint32_t dt_next_character(const char **text);
-
-#endif

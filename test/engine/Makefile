@@ -13,11 +13,11 @@ FLAGS_plain = -O3
 FLAGS_histogram = -O2 $(SMALL_TUNING)
 FLAGS_address = -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 FLAGS_thread = -O1 -fsanitize=thread $(SMALL_TUNING)
-FLAGS = -std=gnu11 -g -pthread -ffp-contract=off -fno-math-errno $(FLAGS_$(VARIANT))
+FLAGS = -std=gnu11 -g -DDT_ASSERTIONS -pthread -ffp-contract=off -fno-math-errno $(FLAGS_$(VARIANT))
 WARNINGS = -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
 WRAPPED = malloc free mmap munmap pthread_create pthread_join
 
-SOURCES = $(wildcard src/engine/*.c src/engine/*/*.c test/engine/*.c test/engine/*/*.c)
+SOURCES = $(wildcard src/engine/*/*.c src/engine/*/*/*.c test/engine/*.c test/engine/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: run

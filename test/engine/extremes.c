@@ -1,7 +1,7 @@
 /* The engine against the oracle, on shapes that random tables seldom or never have. */
 #include <math.h>
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "oracle/compare.h"
 #include "support/check.h"
 #include "support/generate.h"

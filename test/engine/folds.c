@@ -9,7 +9,7 @@
 #include "tests.h"
 
 /* The rows with this class, or all for -1, fill the folds to within one row of each other. */
-static void expect_even(const Table *table, const DtHeldOut *dealt, int folds, int label)
+static void expect_even(const Table *table, const DtHeldOutRow *dealt, int folds, int label)
 {
     int *sizes = SCRATCH(int, folds);
     int count = 0;
@@ -28,7 +28,8 @@ static void expect_even(const Table *table, const DtHeldOut *dealt, int folds, i
 }
 
 /* Of the neighbouring rows that share a fold in one deal, the share that do in the other. */
-static double share_kept_together(const Table *table, const DtHeldOut *one, const DtHeldOut *other)
+static double share_kept_together(const Table *table, const DtHeldOutRow *one,
+                                  const DtHeldOutRow *other)
 {
     int together = 0;
     int kept = 0;
@@ -58,8 +59,8 @@ void test_folds_are_even(void)
     options.folds = folds;
     options.repeats = 2;
 
-    const DtHeldOut *first = train(&table, &options).held_out;
-    const DtHeldOut *second = first + table.rows;
+    const DtHeldOutRow *first = train(&table, &options).held_out;
+    const DtHeldOutRow *second = first + table.rows;
 
     for (int label = -1; label < table.class_count; label++) {
         expect_even(&table, first, folds, label);
@@ -88,7 +89,7 @@ void test_twins_draw_apart(void)
     }
     options.folds = folds;
 
-    const DtHeldOut *dealt = train(&table, &options).held_out;
+    const DtHeldOutRow *dealt = train(&table, &options).held_out;
     int *twins = SCRATCH(int, cells);
     int *in_fold = SCRATCH(int, (size_t)cells *folds);
     double chi_squared = 0;

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/figures.h"
-#include "engine/scorer.h"
+#include "engine/model/scorer.h"
+#include "engine/model/statistics.h"
 #include "support/check.h"
 #include "support/generate.h"
 #include "support/random.h"

@@ -108,7 +108,7 @@ void test_wild_numbers(void)
 {
     Table table = random_table(2, 2000);
     DtOptions options = random_options(&table);
-    DtLoss *losses = SCRATCH(DtLoss, table.class_count);
+    DtLossEntry *losses = SCRATCH(DtLossEntry, table.class_count);
 
     options.balance_classes = false; /* refused for a class of next to no weight */
     table.weights = SCRATCH(double, table.rows);
@@ -119,7 +119,7 @@ void test_wild_numbers(void)
     }
     if (table.class_count > 1 && random_chance(0.3)) {
         for (int label = 1; label < table.class_count; label++)
-            losses[label - 1] = (DtLoss){0, label, 0};
+            losses[label - 1] = (DtLossEntry){0, label, 0};
         options.losses = losses;
         options.loss_count = table.class_count - 1;
     }

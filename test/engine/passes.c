@@ -2,7 +2,7 @@
 #include <math.h>
 #include <setjmp.h>
 
-#include "engine/pack.h"
+#include "engine/model/pack.h"
 #include "support/check.h"
 #include "support/generate.h"
 #include "support/random.h"
@@ -194,7 +194,7 @@ void test_passes_with_given_folds(void)
 
 static double *dealt_folds(const Remote *remote, uint32_t repeat)
 {
-    const DtLayout *layout = dt_pass_layout(remote->last_pass);
+    const DtRowLayout *layout = dt_pass_layout(remote->last_pass);
     double *folds = SCRATCH(double, remote->set.rows);
 
     for (int64_t i = 0; i < remote->set.rows; i++) {
@@ -316,12 +316,12 @@ void test_passes_with_nodes_too_large(void)
 
 #define DOUBLINGS 26
 
-static DtReply (*ask_once)(DtRowSource *source, const DtHost *host, DtBytes inquiry);
+static DtPassReply (*ask_once)(DtRowSource *source, const DtHost *host, DtBytes request);
 
 /* Answers as if each row were there 2^DOUBLINGS times. */
-static DtReply ask_many_times(DtRowSource *source, const DtHost *host, DtBytes inquiry)
+static DtPassReply ask_many_times(DtRowSource *source, const DtHost *host, DtBytes request)
 {
-    DtReply reply = ask_once(source, host, inquiry);
+    DtPassReply reply = ask_once(source, host, request);
 
     for (int i = 0; i < DOUBLINGS; i++) {
         char *packed = SCRATCH(char, dt_reply_pack(&reply, NULL));
@@ -364,7 +364,7 @@ void test_passes_with_billions_of_rows(void)
 
 static int changing_pass;
 
-static void change_a_value(Remote *remote, DtBytes inquiry)
+static void change_a_value(Remote *remote, DtBytes request)
 {
     if (remote->passes == changing_pass)
         remote->rows[random_between(0, (int)remote->set.rows - 1) * remote->width + 2] += 1e-9;
@@ -404,10 +404,10 @@ static DtBytes damaged(DtBytes bytes)
     return (DtBytes){copy, random_chance(0.1) ? (size_t)random_between(0, reach) : bytes.size};
 }
 
-static void serve_inquiry(const Remote *remote, const DtHost *host, DtBytes inquiry)
+static void serve_inquiry(const Remote *remote, const DtHost *host, DtBytes request)
 {
-    DtPass *pass = dt_pass_open(host, inquiry);
-    DtReply merged = {0};
+    DtPass *pass = dt_pass_open(host, request);
+    DtPassReply merged = {0};
 
     if (dt_row_width(dt_pass_layout(pass)) != remote->width)
         return;
@@ -424,13 +424,13 @@ static void serve_inquiry(const Remote *remote, const DtHost *host, DtBytes inqu
     dt_reply_merge(host, &merged, damaged(reply));
 }
 
-static void serve_damaged_inquiry(Remote *remote, DtBytes inquiry)
+static void serve_damaged_inquiry(Remote *remote, DtBytes request)
 {
     DtArena *arena = new_arena(64 << 20);
 
     may_refuse = true;
     if (setjmp(refusal) == 0)
-        serve_inquiry(remote, &arena->host, damaged(inquiry));
+        serve_inquiry(remote, &arena->host, damaged(request));
     else
         EXPECT(refused_for == DT_ERROR_BAD_DATA || refused_for == DT_ERROR_MEMORY_BUDGET ||
                    refused_for == DT_ERROR_OUT_OF_MEMORY,

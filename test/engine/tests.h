@@ -1,6 +1,5 @@
 /* Each test draws one case from the random stream and checks it. */
-#ifndef DTREE_TEST_TESTS_H
-#define DTREE_TEST_TESTS_H
+#pragma once
 
 /* method.c */
 void test_small_trees(void);
@@ -64,5 +63,3 @@ void test_failing_mmap(void);
 void test_failing_threads(void);
 void test_tight_budget(void);
 void test_cancelling(void);
-
-#endif

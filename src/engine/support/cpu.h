@@ -1,6 +1,5 @@
 /* How hot loops are specialised: for constant arguments, and for the CPU found at run time. */
-#ifndef DTREE_CPU_H
-#define DTREE_CPU_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -27,6 +26,4 @@ static inline bool dt_may_use_avx512(bool portable)
 {
     return false;
 }
-#endif
-
 #endif

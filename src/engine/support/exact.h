@@ -5,8 +5,7 @@
  * is added up likewise on a finer grid. Of a million terms this keeps about 64 bits below the
  * largest one.
  */
-#ifndef DTREE_EXACT_H
-#define DTREE_EXACT_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -68,5 +67,3 @@ static inline int64_t dt_round(double value)
 {
     return (int64_t)(dt_bits_of(value + DT_ROUNDER) - dt_bits_of(DT_ROUNDER));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Scattering bits, the same on every platform and in every release, since folds depend on it. */
-#ifndef DTREE_HASH_H
-#define DTREE_HASH_H
+#pragma once
 
 #include <stdint.h>
 
@@ -14,5 +13,3 @@ static inline uint64_t dt_hash_mix(uint64_t bits)
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return bits ^ bits >> 31;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* Cheap memory for the many small steps of growing a tree. Both kinds start as all zeroes. */
-#ifndef DTREE_SCRATCH_H
-#define DTREE_SCRATCH_H
+#pragma once
 
-#include "engine/host.h"
+#include "engine/support/host.h"
 
 /* A buffer that is reused from node to node, and is only as large as its largest use. */
 typedef struct DtScratch {
@@ -39,5 +38,3 @@ void dt_pool_clear(const DtHost *host, DtPool *pool);
     ((type *)dt_scratch(host, scratch, count, sizeof(type)))
 #define DT_POOL_NEW(host, pool, type, count)                                                       \
     ((type *)dt_pool_allocate(host, pool, (count) * sizeof(type)))
-
-#endif

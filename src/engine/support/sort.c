@@ -8,7 +8,7 @@
 #include <math.h>
 
 #include "engine/support/exact.h"
-#include "engine/train/tuning.h"
+#include "engine/support/tuning.h"
 
 #define INSERTION_SORT_COUNT 12
 #define MAX_DIGIT_BITS 11

@@ -1,8 +1,7 @@
 /* Sorting rows by a value, into the entries that the split search scans. */
-#ifndef DTREE_SORT_H
-#define DTREE_SORT_H
+#pragma once
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "engine/support/scratch.h"
 
 /* A row's number above three flags. */
@@ -23,5 +22,3 @@ static inline uint32_t dt_entry_row(DtEntry entry)
 /* Gives one entry for each index into `values`, in rising order with NaN last. */
 void dt_sort(const DtHost *host, DtScratch *scratch, const double *values, uint32_t count,
              DtEntry *entries);
-
-#endif

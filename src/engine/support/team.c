@@ -17,7 +17,7 @@ typedef struct QueuedJob {
 
 struct DtTeam {
     DtArena *arena;
-    DtWorker *workers;
+    DtThread *workers;
     int size;
     int running_threads;
 
@@ -56,17 +56,17 @@ static void stop_before_unwind(void *team)
 
 static void *worker_allocate(const DtHost *host, size_t bytes)
 {
-    return dt_arena_allocate_for(((const DtWorker *)host)->team->arena, host, bytes);
+    return dt_arena_allocate_for(((const DtThread *)host)->team->arena, host, bytes);
 }
 
 static void worker_release(const DtHost *host, void *memory)
 {
-    dt_release(&((const DtWorker *)host)->team->arena->host, memory);
+    dt_release(&((const DtThread *)host)->team->arena->host, memory);
 }
 
 static void leader_fail(const DtHost *host, DtErrorKind kind, const char *message, const char *hint)
 {
-    DtTeam *team = ((const DtWorker *)host)->team;
+    DtTeam *team = ((const DtThread *)host)->team;
 
     dt_team_stop(team);
     team->arena->host.fail(&team->arena->host, kind, message, hint);
@@ -74,7 +74,7 @@ static void leader_fail(const DtHost *host, DtErrorKind kind, const char *messag
 
 static void leader_check_cancel(const DtHost *host, void (*before_unwind)(void *), void *argument)
 {
-    DtTeam *team = ((const DtWorker *)host)->team;
+    DtTeam *team = ((const DtThread *)host)->team;
 
     if (team->stopping)
         leader_fail(host, team->error_kind, team->error_message, NULL);
@@ -83,7 +83,7 @@ static void leader_check_cancel(const DtHost *host, void (*before_unwind)(void *
 
 static void thread_fail(const DtHost *host, DtErrorKind kind, const char *message, const char *hint)
 {
-    DtWorker *worker = (DtWorker *)host;
+    DtThread *worker = (DtThread *)host;
     DtTeam *team = worker->team;
 
     pthread_mutex_lock(&team->lock);
@@ -99,14 +99,14 @@ static void thread_fail(const DtHost *host, DtErrorKind kind, const char *messag
 
 static void thread_check_cancel(const DtHost *host, void (*before_unwind)(void *), void *argument)
 {
-    DtWorker *worker = (DtWorker *)host;
+    DtThread *worker = (DtThread *)host;
 
     if (worker->team->stopping)
         siglongjmp(worker->unwind, 1);
 }
 
 /* Called and returns with the lock held. */
-static void run_next_job(DtWorker *worker)
+static void run_next_job(DtThread *worker)
 {
     DtTeam *team = worker->team;
     QueuedJob *job = team->queue;
@@ -120,7 +120,7 @@ static void run_next_job(DtWorker *worker)
         pthread_cond_broadcast(&team->changed);
 }
 
-static void serve(DtWorker *worker)
+static void serve(DtThread *worker)
 {
     DtTeam *team = worker->team;
 
@@ -136,7 +136,7 @@ static void serve(DtWorker *worker)
 
 static void *thread_main(void *worker)
 {
-    if (sigsetjmp(((DtWorker *)worker)->unwind, 0) == 0)
+    if (sigsetjmp(((DtThread *)worker)->unwind, 0) == 0)
         serve(worker);
     return NULL;
 }
@@ -154,7 +154,7 @@ static void start_threads(DtTeam *team, int threads)
     sigfillset(&all_signals);
     pthread_sigmask(SIG_SETMASK, &all_signals, &old_signals);
     while (team->size < threads) {
-        DtWorker *worker = &team->workers[team->size];
+        DtThread *worker = &team->workers[team->size];
 
         worker->host = (DtHost){worker_allocate, worker_release, thread_fail, thread_check_cancel};
         worker->team = team;
@@ -174,12 +174,12 @@ DtTeam *dt_team_start(DtArena *arena, int threads)
 
     *team = (DtTeam){
         .arena = arena,
-        .workers = DT_NEW(&arena->host, DtWorker, DT_MAX(threads, 1)),
+        .workers = DT_NEW(&arena->host, DtThread, DT_MAX(threads, 1)),
         .size = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    team->workers[0] = (DtWorker){
+    team->workers[0] = (DtThread){
         .host = {worker_allocate, worker_release, leader_fail, leader_check_cancel},
         .team = team,
     };
@@ -193,7 +193,7 @@ int dt_team_size(const DtTeam *team)
     return team->size;
 }
 
-DtWorker *dt_team_leader(DtTeam *team)
+DtThread *dt_team_leader(DtTeam *team)
 {
     return &team->workers[0];
 }
@@ -211,7 +211,7 @@ bool dt_team_wants_job(DtTeam *team)
     return team->unfinished_jobs < 2 * (team->size - 1);
 }
 
-void dt_team_submit(DtWorker *worker, DtJob job, void *context)
+void dt_team_submit(DtThread *worker, DtJob job, void *context)
 {
     DtTeam *team = worker->team;
     QueuedJob *queued = DT_NEW(&worker->host, QueuedJob, 1);
@@ -238,7 +238,7 @@ static void wait_briefly(DtTeam *team)
 
 void dt_team_finish(DtTeam *team)
 {
-    DtWorker *leader = dt_team_leader(team);
+    DtThread *leader = dt_team_leader(team);
 
     while (team->unfinished_jobs > 0) {
         dt_check_cancel(&leader->host);
@@ -251,7 +251,7 @@ void dt_team_finish(DtTeam *team)
     }
 }
 
-static void run_indexed_jobs(DtWorker *worker, void *context)
+static void run_indexed_jobs(DtThread *worker, void *context)
 {
     IndexedJobs *jobs = context;
 

@@ -2,32 +2,31 @@
  * The threads of one training. Each has its own host, through which an error or a cancellation
  * stops and joins them all before it reaches the caller.
  */
-#ifndef DTREE_TEAM_H
-#define DTREE_TEAM_H
+#pragma once
 
 #include <setjmp.h>
 
-#include "engine/arena.h"
+#include "engine/support/arena.h"
 
 typedef struct DtTeam DtTeam;
 
-typedef struct DtWorker {
+typedef struct DtThread {
     DtHost host;
     DtTeam *team;
     int index; /* 0 is the caller's thread */
     pthread_t thread;
     sigjmp_buf unwind; /* macOS's plain longjmp would restore the whole process's signal mask */
-} DtWorker;
+} DtThread;
 
-typedef void (*DtJob)(DtWorker *worker, void *context);
-typedef void (*DtIndexedJob)(DtWorker *worker, void *context, size_t index);
+typedef void (*DtJob)(DtThread *worker, void *context);
+typedef void (*DtIndexedJob)(DtThread *worker, void *context, size_t index);
 
 /* Makes do with fewer threads if the system refuses some. */
 DtTeam *dt_team_start(DtArena *arena, int threads);
 void dt_team_stop(DtTeam *team);
 
 int dt_team_size(const DtTeam *team);
-DtWorker *dt_team_leader(DtTeam *team);
+DtThread *dt_team_leader(DtTeam *team);
 
 /* How much more the arena's budget allows. */
 size_t dt_team_spare_bytes(const DtTeam *team);
@@ -36,12 +35,10 @@ size_t dt_team_spare_bytes(const DtTeam *team);
 bool dt_team_wants_job(DtTeam *team);
 
 /* Jobs may submit more jobs. */
-void dt_team_submit(DtWorker *worker, DtJob job, void *context);
+void dt_team_submit(DtThread *worker, DtJob job, void *context);
 
 /* For the leader: works on the submitted jobs until all are done. */
 void dt_team_finish(DtTeam *team);
 
 /* For the leader: runs the job for every index below `count`. */
 void dt_team_for_each(DtTeam *team, size_t count, DtIndexedJob job, void *context);
-
-#endif

@@ -1,6 +1,6 @@
 #include "engine/train/assemble.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "engine/train/kept.h"
 
 typedef struct Assembly {

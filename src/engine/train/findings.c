@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "engine/support/hash.h"
 
 /* So many rows show any effect that is worth a word. */

@@ -1,10 +1,7 @@
 /* Looking over a trained model's features for the usual traps. No finding changes the model. */
-#ifndef DTREE_FINDINGS_H
-#define DTREE_FINDINGS_H
+#pragma once
 
-#include "engine/train/data.h"
+#include "engine/data/data.h"
 
 /* DtFinding flags for each feature. `data` are the training rows, or an even sample of them. */
 const uint8_t *dt_examine_features(const DtHost *host, const DtModel *model, const DtData *data);
-
-#endif

@@ -1,14 +1,14 @@
 #include "engine/train/train.h"
 
-#include "engine/prune/crossval.h"
-#include "engine/prune/folds.h"
-#include "engine/prune/twins.h"
-#include "engine/search/handicap.h"
+#include "engine/data/folds.h"
+#include "engine/data/twins.h"
+#include "engine/grow/grow.h"
+#include "engine/split/handicap.h"
+#include "engine/support/tuning.h"
 #include "engine/train/assemble.h"
 #include "engine/train/findings.h"
-#include "engine/train/grow.h"
 #include "engine/train/kept.h"
-#include "engine/train/tuning.h"
+#include "engine/validate/crossval.h"
 
 static void report(const DtOptions *options, DtPhase phase)
 {
@@ -25,23 +25,23 @@ static int threads_for(const DtTrainingSet *set, const DtOptions *options)
     return values * trees < DT_MIN_THREADED_WORK ? 1 : options->max_threads;
 }
 
-static DtFullTree grow_full_tree(const DtForest *forest, bool *stopped_at_max_depth)
+static DtFullTree grow_full_tree(const DtTraining *forest, bool *stopped_at_max_depth)
 {
-    DtWorker *leader = dt_team_leader(forest->team);
+    DtThread *leader = dt_team_leader(forest->team);
     uint32_t count = forest->data->row_count;
     uint32_t *rows = dt_number_rows(DT_NEW(&leader->host, uint32_t, count), count);
     DtFullTree tree = {
         .rows = rows,
         .handicapped = dt_find_handicapped(&leader->host, &(DtPool){0}, forest->data, rows, count),
     };
-    DtGrowth growth = {
+    DtTreeSpec growth = {
         .forest = forest,
         .handicapped = tree.handicapped,
         .is_full_tree = true,
         .min_rows_for_rivals = count / DT_RIVAL_ROW_DIVISOR,
     };
 
-    dt_grow(leader, &growth, (DtPart){.rows = rows, .row_count = count}, &tree.root);
+    dt_grow(leader, &growth, (DtSample){.rows = rows, .row_count = count}, &tree.root);
     dt_team_finish(forest->team);
     *stopped_at_max_depth = growth.stopped_at_max_depth;
     return tree;
@@ -51,7 +51,7 @@ DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *op
                    bool want_held_out)
 {
     DtTrained trained = {0};
-    DtHeldOut *held_out = NULL;
+    DtHeldOutRow *held_out = NULL;
     DtChoice choice;
 
     report(options, DT_PHASE_PREPARING);
@@ -59,7 +59,7 @@ DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *op
     DtData data = dt_data_prepare(&arena->host, set, options);
     DtTeam *team = dt_team_start(arena, threads_for(set, options));
     const DtHost *host = &dt_team_leader(team)->host;
-    DtForest *forest = dt_forest_create(team, &data, options);
+    DtTraining *forest = dt_training_create(team, &data, options);
 
     report(options, DT_PHASE_GROWING);
 
@@ -71,7 +71,7 @@ DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *op
     if (options->folds > 0) {
         report(options, DT_PHASE_VALIDATING);
         if (want_held_out)
-            held_out = DT_NEW(host, DtHeldOut, (size_t)options->repeats * data.row_count);
+            held_out = DT_NEW(host, DtHeldOutRow, (size_t)options->repeats * data.row_count);
         choice = dt_cross_validate(forest, &tree, set->folds, held_out);
     } else {
         choice = dt_choose_subtree(tree.sequence, options->pruning);

@@ -1,11 +1,10 @@
 /* Training: from rows in memory and options to a model. */
-#ifndef DTREE_TRAIN_H
-#define DTREE_TRAIN_H
+#pragma once
 
-#include "engine/arena.h"
-#include "engine/matrix.h"
-#include "engine/model.h"
-#include "engine/sizes.h"
+#include "engine/model/model.h"
+#include "engine/model/pruning.h"
+#include "engine/support/arena.h"
+#include "engine/support/matrix.h"
 
 /* A feature or target as the caller names it. All texts are UTF-8. */
 typedef struct DtColumn {
@@ -57,11 +56,11 @@ typedef enum DtCriterionName {
 } DtCriterionName;
 
 /* The cost of one kind of mistake; those not listed cost 1. */
-typedef struct DtLoss {
+typedef struct DtLossEntry {
     int32_t actual;
     int32_t predicted; /* not `actual` */
     double cost;
-} DtLoss;
+} DtLossEntry;
 
 typedef enum DtPhase {
     DT_PHASE_PREPARING,
@@ -83,7 +82,7 @@ typedef struct DtOptions {
     DtMissing missing;
     bool balance_classes;
     const double *class_weights; /* positive, one for each class; or NULL */
-    const DtLoss *losses;        /* each pair at most once */
+    const DtLossEntry *losses;   /* each pair at most once */
     uint32_t loss_count;
 
     /* These never change the model. */
@@ -94,13 +93,13 @@ typedef struct DtOptions {
 } DtOptions;
 
 /* What the tree that did not see a row, pruned as the model is, says about it. */
-typedef struct DtHeldOut {
+typedef struct DtHeldOutRow {
     int64_t fold;       /* from 0 */
     int32_t label;      /* -1 in regression */
     double probability; /* of that label */
     const double *means;
     double loss; /* unweighted */
-} DtHeldOut;
+} DtHeldOutRow;
 
 /* What a user should know about a feature, as flags. */
 typedef enum DtFinding {
@@ -115,7 +114,7 @@ typedef struct DtTrained {
     bool has_copies;           /* validation kept copied rows together */
     bool is_cut_short;         /* the chosen size did not fit, so the largest that does is shown */
     bool stopped_at_max_depth; /* some leaf of the grown tree might have split further */
-    const DtHeldOut *held_out; /* if wanted and validated: [repeat * rows + row] */
+    const DtHeldOutRow *held_out; /* if wanted and validated: [repeat * rows + row] */
 } DtTrained;
 
 /* The result lives in `arena`. No thread outlives the call, however it ends. */
@@ -124,5 +123,3 @@ DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *op
 
 /* Whether random folds would find copied rows. */
 bool dt_has_copies(DtArena *arena, const DtTrainingSet *set, const DtOptions *options);
-
-#endif

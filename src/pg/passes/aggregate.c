@@ -6,20 +6,20 @@
 
 #include "utils/memutils.h"
 
+#include "pg/memory.h"
 #include "pg/passes/call.h"
 #include "pg/passes/census_part.h"
 #include "pg/pg_host.h"
-#include "pg/train/memory.h"
 
 /* Either reads rows or merges replies. */
 typedef struct PassState {
     ExpandedObjectHeader header;
     DtCallReader *call;
     const DtHost *host;
-    DtReply reply; /* the merged one, or a census's while it is flattened */
+    DtPassReply reply; /* the merged one, or a census's while it is flattened */
 } PassState;
 
-static const DtReply *reply_of(const PassState *state)
+static const DtPassReply *reply_of(const PassState *state)
 {
     DtPass *pass = state->call != NULL ? state->call->reader->pass : NULL;
 

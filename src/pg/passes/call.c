@@ -6,9 +6,9 @@
 #include "storage/itemptr.h"
 #include "utils/typcache.h"
 
+#include "pg/memory.h"
 #include "pg/passes/call.h"
 #include "pg/pg_host.h"
-#include "pg/train/memory.h"
 
 enum {
     RECIPE_ARGUMENT,

@@ -3,8 +3,7 @@
  * arguments, so that the function or aggregate around it gets a large inquiry without a copy for
  * each row. To SQL it is a bytea that cannot be stored, and no other bytea passes for one.
  */
-#ifndef DTREE_PASS_CALL_H
-#define DTREE_PASS_CALL_H
+#pragma once
 
 #include "fmgr.h"
 #include "utils/expandeddatum.h"
@@ -40,5 +39,3 @@ static inline DtBytes dt_bytes_of(const bytea *value)
 {
     return (DtBytes){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
 }
-
-#endif

@@ -1,13 +1,13 @@
 #include "postgres.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "pg/passes/census.h"
 
 static void count_columns(DtCensus *census, DtRunner *runner, const bool *wanted)
 {
     const DtHost *host = census->features.host;
     DtRecipe recipe = dt_recipe_for_census(runner->table->plan, wanted);
-    DtReply reply = dt_runner_ask(runner, host, &recipe, (DtBytes){"", 0});
+    DtPassReply reply = dt_runner_ask(runner, host, &recipe, (DtBytes){"", 0});
 
     dt_census_merge(census, &recipe, &reply);
     dt_reply_destroy(host, &reply);

@@ -4,7 +4,7 @@
 #include "libpq/pqformat.h"
 #include "miscadmin.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "pg/passes/census_part.h"
 
 #define ROWS_PER_LOOK 64
@@ -162,10 +162,10 @@ static bool is_counted(const DtPlanColumn *column)
     return column->role == DT_ROLE_FEATURE && !column->is_plain;
 }
 
-DtReply dt_census_reply(const DtPassReader *reader)
+DtPassReply dt_census_reply(const DtPassReader *reader)
 {
     const DtPlan *plan = reader->recipe.plan;
-    DtReply reply = dt_reply_create(reader->host, (DtReplySize){0});
+    DtPassReply reply = dt_reply_create(reader->host, (DtReplySize){0});
     StringInfoData message;
 
     initStringInfo(&message);
@@ -180,7 +180,7 @@ DtReply dt_census_reply(const DtPassReader *reader)
     return reply;
 }
 
-void dt_census_merge(DtCensus *census, const DtRecipe *recipe, const DtReply *reply)
+void dt_census_merge(DtCensus *census, const DtRecipe *recipe, const DtPassReply *reply)
 {
     StringInfoData message;
 

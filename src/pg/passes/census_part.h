@@ -1,6 +1,5 @@
 /* One process's share of a census: what its readers have learnt, and how that is merged. */
-#ifndef DTREE_CENSUS_PART_H
-#define DTREE_CENSUS_PART_H
+#pragma once
 
 #include "pg/passes/reader.h"
 
@@ -18,9 +17,7 @@ typedef struct DtCensus {
 void dt_add_row_to_pass(DtPassReader *reader, int64 place);
 
 /* A reply whose records are the part. Allocates in the current context too. */
-DtReply dt_census_reply(const DtPassReader *reader);
+DtPassReply dt_census_reply(const DtPassReader *reader);
 
 /* Takes the records of a merged reply to the recipe. */
-void dt_census_merge(DtCensus *census, const DtRecipe *recipe, const DtReply *reply);
-
-#endif
+void dt_census_merge(DtCensus *census, const DtRecipe *recipe, const DtPassReply *reply);

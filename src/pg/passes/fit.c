@@ -3,11 +3,11 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "pg/memory.h"
 #include "pg/model_datum.h"
 #include "pg/passes/fit.h"
 #include "pg/passes/source.h"
 #include "pg/train/fit.h"
-#include "pg/train/memory.h"
 #include "pg/train/progress.h"
 
 DtCountedTable *dt_count_table(const DtTable *table, FunctionCallInfo fcinfo)

@@ -1,6 +1,5 @@
 /* Training on a table in passes. */
-#ifndef DTREE_PASSES_FIT_H
-#define DTREE_PASSES_FIT_H
+#pragma once
 
 #include "pg/passes/census.h"
 
@@ -20,5 +19,3 @@ bool dt_counted_table_may_fit(const DtCountedTable *table);
 
 /* As dt_fit_to_datum. */
 Datum dt_fit_in_passes(DtCountedTable *table, FunctionCallInfo fcinfo);
-
-#endif

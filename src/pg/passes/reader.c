@@ -36,7 +36,7 @@ static void open_pass(DtPassReader *reader, DtBytes inquiry)
 
     reader->pass = dt_pass_open(reader->host, inquiry);
 
-    const DtLayout *layout = dt_pass_layout(reader->pass);
+    const DtRowLayout *layout = dt_pass_layout(reader->pass);
 
     if (layout->features != (uint32)recipe->feature_count ||
         Max(layout->targets, 1) != (uint32)recipe->target_count)
@@ -117,7 +117,7 @@ static inline double translate(const DtHost *host, DtTranslation *translation, c
 
 static double tag_of(DtPassReader *reader, int64 place)
 {
-    const DtLayout *layout = dt_pass_layout(reader->pass);
+    const DtRowLayout *layout = dt_pass_layout(reader->pass);
     const DtOutcomeReader *outcome = &reader->outcome;
 
     if (outcome->plan->fold != NULL)

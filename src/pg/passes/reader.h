@@ -2,10 +2,9 @@
  * Reading rows by a recipe, with the readers that training in memory uses. Each process numbers
  * levels and places arrays as it meets them, so its rows are then put in the recipe's terms.
  */
-#ifndef DTREE_PASS_READER_H
-#define DTREE_PASS_READER_H
+#pragma once
 
-#include "engine/passes/pass.h"
+#include "engine/passes/worker/pass.h"
 #include "pg/passes/recipe.h"
 #include "pg/train/features.h"
 
@@ -53,5 +52,3 @@ bool dt_reader_read(DtPassReader *reader, DtUnpacked *row);
 const double *dt_reader_translate(DtPassReader *reader, int64 place);
 
 _Noreturn void dt_refuse_changed_rows(void);
-
-#endif

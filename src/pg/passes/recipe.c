@@ -4,8 +4,8 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "engine/bounds.h"
-#include "engine/passes/reply.h"
+#include "engine/passes/protocol/reply.h"
+#include "engine/support/limits.h"
 #include "pg/json_builder.h"
 #include "pg/module.h"
 #include "pg/passes/recipe.h"

@@ -2,8 +2,7 @@
  * How to read a table's rows in a pass, as bytes that go to where the rows are: the columns, the
  * options and, once a census has found them, the model's features and all levels.
  */
-#ifndef DTREE_RECIPE_H
-#define DTREE_RECIPE_H
+#pragma once
 
 #include "lib/stringinfo.h"
 
@@ -50,5 +49,3 @@ DtReadRecipe dt_recipe_read(const bytea *bytes, const Oid *types, int column_cou
 /* Texts in such bytes. Those that are read point into the message. */
 void dt_send_texts(StringInfo message, const char *const *texts, int count);
 DtNames dt_receive_texts(StringInfo message);
-
-#endif

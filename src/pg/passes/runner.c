@@ -10,11 +10,11 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "pg/memory.h"
 #include "pg/passes/call.h"
 #include "pg/passes/census_part.h"
 #include "pg/passes/statement.h"
 #include "pg/pg_host.h"
-#include "pg/train/memory.h"
 #include "pg/train/progress.h"
 
 typedef struct Fetching {
@@ -130,7 +130,8 @@ static bytea *ask_here(const DtRunner *runner, const DtRecipe *recipe, DtBytes i
 
     scan_here(runner, reader, add_row, reader);
 
-    DtReply reply = reader->pass != NULL ? dt_pass_close(reader->pass) : dt_census_reply(reader);
+    DtPassReply reply =
+        reader->pass != NULL ? dt_pass_close(reader->pass) : dt_census_reply(reader);
     size_t size = VARHDRSZ + dt_reply_pack(&reply, NULL);
     bytea *packed = palloc(size);
 
@@ -151,11 +152,12 @@ static bool keep_reply(void *argument, TupleTableSlot *slot)
     return true;
 }
 
-DtReply dt_runner_ask(DtRunner *runner, const DtHost *host, const DtRecipe *recipe, DtBytes inquiry)
+DtPassReply dt_runner_ask(DtRunner *runner, const DtHost *host, const DtRecipe *recipe,
+                          DtBytes inquiry)
 {
     MemoryContext caller = begin_pass();
     PackedReply packed = {CurrentMemoryContext, NULL};
-    DtReply reply = {0};
+    DtPassReply reply = {0};
 
     if (runner->is_parallel || runner->is_distributed) {
         DtQuery query = dt_pass_statement(runner, "dtree_pass", recipe, inquiry);

@@ -5,10 +5,9 @@
  *
  * Where this process would run all of it anyway, the rows are scanned without the two functions.
  */
-#ifndef DTREE_RUNNER_H
-#define DTREE_RUNNER_H
+#pragma once
 
-#include "engine/passes/passes.h"
+#include "engine/passes/coordinator/passes.h"
 #include "pg/passes/recipe.h"
 #include "pg/train/table.h"
 
@@ -34,8 +33,8 @@ bool dt_table_is_distributed(const DtTable *table);
 DtRunner dt_runner_start(const DtTable *table, Oid function);
 
 /* `inquiry` is empty for a census. The reply is allocated from `host`. */
-DtReply dt_runner_ask(DtRunner *runner, const DtHost *host, const DtRecipe *recipe,
-                      DtBytes inquiry);
+DtPassReply dt_runner_ask(DtRunner *runner, const DtHost *host, const DtRecipe *recipe,
+                          DtBytes inquiry);
 
 /* As in DtRowSource. `width` is that of a row. */
 void dt_runner_fetch(DtRunner *runner, const DtRecipe *recipe, DtBytes inquiry, size_t width,
@@ -48,5 +47,3 @@ typedef struct DtValueCounts {
 
 /* Among the rows that are trained on. */
 DtValueCounts dt_runner_count_values(DtRunner *runner, const DtPlanColumn *column);
-
-#endif

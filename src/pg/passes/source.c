@@ -6,7 +6,7 @@
 #include "pg/passes/reader.h"
 #include "pg/passes/source.h"
 
-static DtReply ask(DtRowSource *source, const DtHost *host, DtBytes inquiry)
+static DtPassReply ask(DtRowSource *source, const DtHost *host, DtBytes inquiry)
 {
     DtTableSource *table = (DtTableSource *)source;
 
@@ -53,7 +53,7 @@ static void refuse_changed_rows(DtRowSource *source)
 DtTableSource dt_table_source(DtRunner *runner, const DtSchema *schema,
                               const DtOutcomeReader *outcome)
 {
-    DtLayout layout = {.features = schema->feature_count, .targets = schema->target_count};
+    DtRowLayout layout = {.features = schema->feature_count, .targets = schema->target_count};
 
     return (DtTableSource){
         .source = {ask, fetch, write_file, read_file, refuse_changed_rows},

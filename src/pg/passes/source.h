@@ -1,6 +1,5 @@
 /* A table and the server's temporary files, as the engine's source of rows. */
-#ifndef DTREE_TABLE_SOURCE_H
-#define DTREE_TABLE_SOURCE_H
+#pragma once
 
 #include "storage/fd.h"
 
@@ -19,5 +18,3 @@ DtTableSource dt_table_source(DtRunner *runner, const DtSchema *schema,
 
 /* Removes the files. After an error the server does. */
 void dt_table_source_close(DtTableSource *table);
-
-#endif

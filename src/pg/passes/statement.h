@@ -1,6 +1,5 @@
 /* The text and the plans of the queries that passes run. All allocate in the current context. */
-#ifndef DTREE_STATEMENT_H
-#define DTREE_STATEMENT_H
+#pragma once
 
 #include "pg/passes/runner.h"
 #include "pg/train/query.h"
@@ -11,5 +10,3 @@ DtQuery dt_pass_statement(const DtRunner *runner, const char *function, const Dt
 
 /* Counts a column's values, and the distinct ones, in the rows that are trained on. */
 DtQuery dt_count_statement(const DtRunner *runner, const DtPlanColumn *column);
-
-#endif

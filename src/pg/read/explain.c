@@ -3,7 +3,7 @@
 
 #include "utils/builtins.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "pg/classes.h"
 #include "pg/pg_host.h"
 #include "pg/read/result.h"

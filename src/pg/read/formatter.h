@@ -1,6 +1,5 @@
 /* PostgreSQL's own formatting and quoting, for the renderers. */
-#ifndef DTREE_FORMATTER_H
-#define DTREE_FORMATTER_H
+#pragma once
 
 #include "render/writer.h"
 
@@ -9,5 +8,3 @@ const DtFormatter *dt_pg_formatter(void);
 
 /* A text value in the server's encoding. */
 Datum dt_text_datum(const char *utf8);
-
-#endif

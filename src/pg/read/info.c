@@ -3,7 +3,7 @@
 
 #include "fmgr.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "pg/json_builder.h"
 #include "pg/model_datum.h"
 #include "render/summary.h"

@@ -4,7 +4,7 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
 #include "pg/read/result.h"

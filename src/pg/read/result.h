@@ -2,8 +2,7 @@
  * The rows that a reading function returns, filled column by column. Between dt_result_begin and
  * dt_result_end, whatever is allocated lasts only until the row is complete.
  */
-#ifndef DTREE_RESULT_H
-#define DTREE_RESULT_H
+#pragma once
 
 #include "fmgr.h"
 #include "nodes/execnodes.h"
@@ -42,5 +41,3 @@ void dt_put_figures(DtResult *result, const double *figures, uint32 count);
 
 /* A node's number, which counts from 1. */
 void dt_put_node(DtResult *result, int32 node);
-
-#endif

@@ -1,8 +1,7 @@
 /* Refusing a model whose task does not fit what is asked of it. */
-#ifndef DTREE_TASK_H
-#define DTREE_TASK_H
+#pragma once
 
-#include "engine/model.h"
+#include "engine/model/model.h"
 
 /* `user` is the function or option that needs the task, and `fitting` what to use in its place. */
 static inline void dt_require_task(const DtModel *model, DtTask task, const char *user,
@@ -14,5 +13,3 @@ static inline void dt_require_task(const DtModel *model, DtTask task, const char
                        task == DT_REGRESSION ? "classification" : "regression"),
                 errhint("Use %s.", fitting));
 }
-
-#endif

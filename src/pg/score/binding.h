@@ -1,6 +1,5 @@
 /* Where one model's features are found in one shape of data. It follows from types and names. */
-#ifndef DTREE_BINDING_H
-#define DTREE_BINDING_H
+#pragma once
 
 #include "pg/names.h"
 #include "pg/score/model_cache.h"
@@ -69,5 +68,3 @@ static inline const DtVariable *dt_variable(const DtModel *model, int32 variable
 _Noreturn void dt_refuse_value(const DtBinding *binding, int32 variable, const char *given);
 
 _Noreturn void dt_refuse_length(const char *name, int length, int trained_length);
-
-#endif

@@ -1,6 +1,5 @@
 /* What one call in a query remembers from row to row: its data's shape, and its bindings. */
-#ifndef DTREE_CALL_SITE_H
-#define DTREE_CALL_SITE_H
+#pragma once
 
 #include "utils/hsearch.h"
 
@@ -39,5 +38,3 @@ void dt_call_site_reset(DtCallSite *site);
 
 /* Sets row.binding, for the site's shape and this model. */
 void dt_call_site_bind(DtCallSite *site, Datum model);
-
-#endif

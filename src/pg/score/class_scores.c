@@ -3,8 +3,8 @@
 #include "common/hashfn.h"
 #include "utils/hsearch.h"
 
-#include "engine/bounds.h"
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
+#include "engine/support/limits.h"
 #include "pg/score/class_scores.h"
 
 /* Room for a model's classes and as many that it never saw. Together these bound the memory. */

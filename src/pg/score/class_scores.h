@@ -1,6 +1,5 @@
 /* How well labels were predicted. Classes go by their text, so the rows' models may differ. */
-#ifndef DTREE_CLASS_SCORES_H
-#define DTREE_CLASS_SCORES_H
+#pragma once
 
 #include "pg/json_builder.h"
 #include "pg/score/row.h"
@@ -14,5 +13,3 @@ void dt_class_scores_add(DtClassScores *scores, const DtRow *row);
 
 /* Adds members to an open object. Returns the rows that were counted. */
 int64 dt_class_scores_report(const DtClassScores *scores, DtJson *json);
-
-#endif

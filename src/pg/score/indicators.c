@@ -2,11 +2,11 @@
 #include "postgres.h"
 
 #include "pg/json_builder.h"
+#include "pg/memory.h"
 #include "pg/options.h"
 #include "pg/pg_host.h"
 #include "pg/score/indval.h"
 #include "pg/score/row.h"
-#include "pg/train/memory.h"
 
 #define DEFAULT_PERMUTATIONS 999
 #define MAX_PERMUTATIONS 1000000

@@ -5,7 +5,7 @@
 #include "common/pg_prng.h"
 #include "miscadmin.h"
 
-#include "engine/sizes.h"
+#include "engine/model/pruning.h"
 #include "pg/score/indval.h"
 
 /* A DtPresence among those of its target. */

@@ -1,8 +1,7 @@
 /* Indicator values (Dufrene and Legendre 1997), and their permutation test. */
-#ifndef DTREE_INDVAL_H
-#define DTREE_INDVAL_H
+#pragma once
 
-#include "engine/host.h"
+#include "engine/support/host.h"
 
 /* A target that is above 0 in some row. Most species are absent from most sites. */
 typedef struct DtPresence {
@@ -36,5 +35,3 @@ typedef struct DtIndicator {
  */
 DtIndicator *dt_indicators(const DtHost *host, DtCommunity *community, int32 permutations,
                            uint64 seed);
-
-#endif

@@ -1,6 +1,5 @@
 /* The values of a jsonb object as features and targets, in the forms that to_jsonb gives them. */
-#ifndef DTREE_JSON_VALUE_H
-#define DTREE_JSON_VALUE_H
+#pragma once
 
 #include "utils/jsonb.h"
 
@@ -11,5 +10,3 @@ NullableDatum dt_json_cell(const DtBinding *binding, int32 variable, const Jsonb
 
 /* The elements of an array, or NULL for a JSON null. */
 const double *dt_json_elements(const DtArrayColumn *array, const JsonbValue *value);
-
-#endif

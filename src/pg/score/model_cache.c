@@ -9,7 +9,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "pg/options.h"
 #include "pg/pg_host.h"
 #include "pg/score/model_cache.h"

@@ -2,12 +2,11 @@
  * The models that this backend has scored with, by their digests. They outlive the statement, so
  * that one which scores a single row need not read its model.
  */
-#ifndef DTREE_MODEL_CACHE_H
-#define DTREE_MODEL_CACHE_H
+#pragma once
 
 #include "lib/ilist.h"
 
-#include "engine/scorer.h"
+#include "engine/model/scorer.h"
 #include "pg/model_datum.h"
 
 typedef struct DtCachedModel {
@@ -25,5 +24,3 @@ extern uint64 dt_model_cache_generation;
 
 /* May drop other models. */
 const DtCachedModel *dt_cached_model(Datum model);
-
-#endif

@@ -6,9 +6,9 @@
 #include "utils/builtins.h"
 #include "utils/syscache.h"
 
-#include "engine/bounds.h"
-#include "engine/figures.h"
-#include "engine/transform.h"
+#include "engine/data/transform.h"
+#include "engine/model/statistics.h"
+#include "engine/support/limits.h"
 #include "pg/pg_host.h"
 #include "pg/score/row.h"
 

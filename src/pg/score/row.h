@@ -1,6 +1,5 @@
 /* One row of data (a row, an array or a jsonb object) as a model's features and targets. */
-#ifndef DTREE_ROW_H
-#define DTREE_ROW_H
+#pragma once
 
 #include "fmgr.h"
 
@@ -54,5 +53,3 @@ const char *dt_row_class(const DtRow *row);
 
 /* A labelled row's numeric targets, transformed as in training. Returns false when all are NULL. */
 bool dt_row_targets(const DtRow *row, double *targets);
-
-#endif

@@ -5,7 +5,7 @@
 #include "nodes/primnodes.h"
 #include "utils/builtins.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "pg/classes.h"
 #include "pg/json_builder.h"
 #include "pg/pg_host.h"

@@ -1,6 +1,5 @@
 /* The scoring functions, as the planner support function knows them. */
-#ifndef DTREE_SCORE_H
-#define DTREE_SCORE_H
+#pragma once
 
 /* One for each scoring function. Plans that are sent to other servers hold these numbers. */
 typedef enum DtQuestion {
@@ -31,5 +30,3 @@ enum {
     DT_COLUMNS_NAMES, /* NULL for the elements of an array */
     DT_COLUMNS_FIRST
 };
-
-#endif

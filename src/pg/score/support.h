@@ -1,6 +1,5 @@
 /* What the planner support function must know before it rewrites a call of a scoring function. */
-#ifndef DTREE_SUPPORT_H
-#define DTREE_SUPPORT_H
+#pragma once
 
 #include "nodes/pathnodes.h"
 
@@ -20,5 +19,3 @@ DtDataColumns dt_data_columns(PlannerInfo *root, const Node *data);
 
 /* Whether the planner may look for this call in an index, a partition key or the like. */
 bool dt_may_match_stored_expression(PlannerInfo *root, FuncExpr *call);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the catalogs say about a column. */
-#ifndef DTREE_CATALOG_H
-#define DTREE_CATALOG_H
+#pragma once
 
 /* What a table's definition says of a column. */
 typedef struct DtKeyMark {
@@ -13,5 +12,3 @@ DtKeyMark *dt_find_key_columns(Oid table, int column_count);
 
 /* In the server's encoding, and the same under any search_path. */
 const char *dt_type_name(Oid type);
-
-#endif

@@ -107,7 +107,7 @@ static Datum means_array(const double *means, size_t count)
                                            FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }
 
-static void set_held_out(OutputRow *result, const DtRows *rows, const DtHeldOut *held_out)
+static void set_held_out(OutputRow *result, const DtRows *rows, const DtHeldOutRow *held_out)
 {
     set(result, FOLD,
         rows->plan->fold != NULL

@@ -1,6 +1,5 @@
 /* The distinct texts of a column, numbered from 0. All zeroes is an empty dictionary. */
-#ifndef DTREE_DICTIONARY_H
-#define DTREE_DICTIONARY_H
+#pragma once
 
 #include "pg/train/text_pool.h"
 #include "pg/values.h"
@@ -57,5 +56,3 @@ const uint32 *dt_dictionary_sort(const DtHost *scratch, DtDictionary *dictionary
 void dt_dictionary_forget_texts(const DtHost *host, DtDictionary *dictionary);
 
 void dt_dictionary_clear(const DtHost *host, DtDictionary *dictionary);
-
-#endif

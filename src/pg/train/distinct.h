@@ -1,8 +1,7 @@
 /* Whether a column of integers repeats a value. All zeroes has seen none. */
-#ifndef DTREE_DISTINCT_H
-#define DTREE_DISTINCT_H
+#pragma once
 
-#include "engine/host.h"
+#include "engine/support/host.h"
 
 typedef struct DtDistinct {
     bool has_repeat;
@@ -16,5 +15,3 @@ void dt_distinct_add(const DtHost *host, DtDistinct *distinct, int64 value);
 
 /* Does what a repeat does. */
 void dt_distinct_end(const DtHost *host, DtDistinct *distinct);
-
-#endif

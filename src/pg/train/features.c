@@ -2,10 +2,10 @@
 
 #include "common/hashfn.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
+#include "pg/memory.h"
 #include "pg/pg_host.h"
 #include "pg/train/features.h"
-#include "pg/train/memory.h"
 #include "pg/train/row_labels.h"
 
 /* A text column with more levels than this, and than half its values, is an identifier. */

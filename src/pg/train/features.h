@@ -1,6 +1,5 @@
 /* Turning the features of rows into doubles, and what is learnt about their columns on the way. */
-#ifndef DTREE_FEATURES_H
-#define DTREE_FEATURES_H
+#pragma once
 
 #include "pg/train/distinct.h"
 #include "pg/train/levels.h"
@@ -48,5 +47,3 @@ bool dt_features_are_numbers_as_text(const DtFeatureReader *reader, const DtPlan
 
 _Noreturn void dt_refuse_feature_count(int64 count);
 _Noreturn void dt_refuse_level_count(const DtPlanColumn *column);
-
-#endif

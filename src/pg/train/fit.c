@@ -2,11 +2,11 @@
 
 #include "miscadmin.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
+#include "pg/memory.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
 #include "pg/train/fit.h"
-#include "pg/train/memory.h"
 #include "pg/train/progress.h"
 #include "pg/train/resolve.h"
 #include "pg/train/schema.h"

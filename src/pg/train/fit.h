@@ -1,6 +1,5 @@
 /* Training on the rows in memory. The rows stay usable, and more may be added. */
-#ifndef DTREE_FIT_H
-#define DTREE_FIT_H
+#pragma once
 
 #include "pg/train/notices.h"
 #include "pg/train/rows.h"
@@ -24,5 +23,3 @@ bool dt_fit(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit *fit);
 
 /* The result of an SQL function that trains: a dtree, or NULL when no row has a target. */
 Datum dt_fit_to_datum(DtRows *rows, FunctionCallInfo fcinfo);
-
-#endif

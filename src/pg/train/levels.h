@@ -1,6 +1,5 @@
 /* The levels of a category, the classes of a target or the folds, as the rows bring them up. */
-#ifndef DTREE_LEVELS_H
-#define DTREE_LEVELS_H
+#pragma once
 
 #include "pg/train/dictionary.h"
 
@@ -29,5 +28,3 @@ bool dt_levels_are_many_numbers(const DtLevels *levels);
 
 /* Refuses a value that is no label. `use` is "class", "level" or "fold". */
 _Noreturn void dt_refuse_label(const char *column, const char *use, DtStorage storage, Datum value);
-
-#endif

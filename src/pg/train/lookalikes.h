@@ -1,6 +1,5 @@
 /* Labels that a person would read as the same, and that training keeps apart. */
-#ifndef DTREE_LOOKALIKES_H
-#define DTREE_LOOKALIKES_H
+#pragma once
 
 #include "engine/train/train.h"
 
@@ -10,5 +9,3 @@
  * counts. Allocates in the current context.
  */
 bool dt_find_lookalikes(const DtColumn *column, const char *extra, const char *pair[2]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding the columns that a call names, with advice when one is not there. */
-#ifndef DTREE_LOOKUP_H
-#define DTREE_LOOKUP_H
+#pragma once
 
 #include "pg/names.h"
 
@@ -9,5 +8,3 @@ int dt_lookup_column(DtNames columns, DtNames names, int which, const char *what
 
 /* Likewise, knowing the usual slips in a target argument of type text. */
 int dt_lookup_target(DtNames columns, DtNames targets, int which);
-
-#endif

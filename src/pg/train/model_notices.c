@@ -1,8 +1,8 @@
 /* The notices about a trained model. */
 #include "postgres.h"
 
-#include "engine/bounds.h"
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
+#include "engine/support/limits.h"
 #include "pg/train/notices.h"
 
 /* The best size may miss the largest by chance while the error is still falling. */

@@ -1,6 +1,5 @@
 /* What training tells the user. However many models a statement trains, it says each thing once. */
-#ifndef DTREE_NOTICES_H
-#define DTREE_NOTICES_H
+#pragma once
 
 #include "fmgr.h"
 #include "lib/stringinfo.h"
@@ -47,5 +46,3 @@ void dt_notice_model(DtNotices *notices, const DtPlan *plan, const DtOptions *op
 
 /* If the shown tree has fewer than the `asked` leaves. */
 void dt_notice_fewer_leaves(DtNotices *notices, const DtModel *model, int32 asked);
-
-#endif

@@ -6,8 +6,8 @@
 #include "utils/float.h"
 #include "utils/json.h"
 
-#include "engine/bounds.h"
-#include "engine/transform.h"
+#include "engine/data/transform.h"
+#include "engine/support/limits.h"
 #include "pg/pg_host.h"
 #include "pg/train/outcome.h"
 

@@ -1,6 +1,5 @@
 /* Reading a row's targets, weight and fold, which also decide whether it is trained on. */
-#ifndef DTREE_OUTCOME_H
-#define DTREE_OUTCOME_H
+#pragma once
 
 #include "pg/train/levels.h"
 #include "pg/train/unpack.h"
@@ -31,5 +30,3 @@ bool dt_outcome_read(DtOutcomeReader *reader, DtUnpacked *row);
 
 /* Fails if the target cannot have so many classes. */
 void dt_check_class_count(const DtPlan *plan, uint32 count);
-
-#endif

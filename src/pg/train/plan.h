@@ -2,8 +2,7 @@
  * What each column of a row type is for. A plan follows from the type, the targets and the
  * options, never from the rows, so all the groups of a query share one.
  */
-#ifndef DTREE_PLAN_H
-#define DTREE_PLAN_H
+#pragma once
 
 #include "pg/train/request.h"
 #include "pg/values.h"
@@ -84,5 +83,3 @@ static inline bool dt_plan_reads(const DtPlan *plan, const DtPlanColumn *column)
 /* The UTF-8 name of a column's element, which counts from 1; 0 stands for the column itself. */
 const char *dt_plan_element_name(const DtHost *host, const DtPlan *plan, const DtPlanColumn *column,
                                  int element);
-
-#endif

@@ -2,8 +2,7 @@
  * Reporting to the view dtree_progress, through the backend's progress slot. While another command
  * such as COPY has the slot, nothing is reported. An error ends the report by itself.
  */
-#ifndef DTREE_PROGRESS_H
-#define DTREE_PROGRESS_H
+#pragma once
 
 #include "engine/train/train.h"
 
@@ -17,5 +16,3 @@ void dt_progress_passes(Oid table, int64 passes_done);
 void dt_progress_expect_folds(int64 folds);
 void dt_progress_training(DtPhase phase, int64 folds_done);
 void dt_progress_end(void);
-
-#endif

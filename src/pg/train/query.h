@@ -2,8 +2,7 @@
  * A query of one table, run with the user's privileges and the active snapshot. It fails unless the
  * columns that the table's plan reads still have their types.
  */
-#ifndef DTREE_QUERY_H
-#define DTREE_QUERY_H
+#pragma once
 
 #include "executor/execdesc.h"
 
@@ -31,5 +30,3 @@ void dt_query_run(DtQuery *query, DtSlotVisitor visit, void *argument);
 void dt_query_start(DtQuery *query, DtSlotVisitor visit, void *argument);
 void dt_query_visit_rows(DtQuery *query);
 void dt_query_end(DtQuery *query);
-
-#endif

@@ -4,7 +4,7 @@
 
 #include "miscadmin.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "pg/pg_host.h"
 #include "pg/train/request.h"
 

@@ -1,6 +1,5 @@
 /* The training options as the user stated them, checked as far as that can be without a row. */
-#ifndef DTREE_REQUEST_H
-#define DTREE_REQUEST_H
+#pragma once
 
 #include "engine/train/train.h"
 #include "pg/options.h"
@@ -55,5 +54,3 @@ extern const char *const dt_transform_words[];
 
 /* `options` may be NULL. Allocates in the current context. */
 DtRequest dt_request_parse(Jsonb *options);
-
-#endif

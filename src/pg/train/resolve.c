@@ -83,12 +83,12 @@ static void resolve_losses(const DtHost *host, const DtRequest *request, const D
     if (request->loss_count == 0)
         return;
 
-    DtLoss *losses = DT_NEW(host, DtLoss, request->loss_count);
+    DtLossEntry *losses = DT_NEW(host, DtLossEntry, request->loss_count);
 
     for (int i = 0; i < request->loss_count; i++) {
         const DtLabelLoss *stated = &request->losses[i];
-        DtLoss loss = {dt_find_class(schema, stated->actual),
-                       dt_find_class(schema, stated->predicted), stated->cost};
+        DtLossEntry loss = {dt_find_class(schema, stated->actual),
+                            dt_find_class(schema, stated->predicted), stated->cost};
 
         if (loss.actual >= 0 && loss.predicted >= 0)
             losses[options->loss_count++] = loss;

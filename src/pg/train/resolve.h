@@ -1,6 +1,5 @@
 /* The options in force: the stated ones, with the defaults that depend on the rows. */
-#ifndef DTREE_RESOLVE_H
-#define DTREE_RESOLVE_H
+#pragma once
 
 #include "pg/train/plan.h"
 
@@ -17,5 +16,3 @@ const char *dt_options_json(const DtPlan *plan, const DtOptions *options, int64 
 
 /* The index of a class, or -1. */
 int32 dt_find_class(const DtSchema *schema, const char *label);
-
-#endif

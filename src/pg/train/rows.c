@@ -2,8 +2,8 @@
 
 #include "miscadmin.h"
 
-#include "engine/bounds.h"
-#include "pg/train/memory.h"
+#include "engine/support/limits.h"
+#include "pg/memory.h"
 #include "pg/train/rows.h"
 
 /* The new number for each old one in a column of a matrix. */

@@ -1,6 +1,5 @@
 /* The rows of one training, held in memory. */
-#ifndef DTREE_ROWS_H
-#define DTREE_ROWS_H
+#pragma once
 
 #include "pg/train/features.h"
 #include "pg/train/outcome.h"
@@ -27,5 +26,3 @@ bool dt_rows_are_full(const DtRows *rows);
 
 /* Puts the numbers of levels, classes and folds in byte order. More rows may follow. */
 void dt_rows_renumber(DtRows *rows, const DtHost *scratch);
-
-#endif

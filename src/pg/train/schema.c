@@ -1,6 +1,6 @@
 #include "postgres.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "pg/train/schema.h"
 
 /* A column that holds one value, or one element of an array, which counts from 1. */

@@ -1,6 +1,5 @@
 /* The model's features, targets and left-out columns, once all rows are read. */
-#ifndef DTREE_SCHEMA_H
-#define DTREE_SCHEMA_H
+#pragma once
 
 #include "pg/train/features.h"
 #include "pg/train/outcome.h"
@@ -8,5 +7,3 @@
 /* Leaves options_json unset. The levels and classes must be sorted, and are pointed to. */
 DtSchema dt_schema_build(const DtHost *host, const DtFeatureReader *features,
                          const DtOutcomeReader *outcome, int64 rows);
-
-#endif

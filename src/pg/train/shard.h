@@ -1,8 +1,5 @@
 /* On a Citus worker, rows come from shards, which lack their table's defaults and identities. */
-#ifndef DTREE_SHARD_H
-#define DTREE_SHARD_H
+#pragma once
 
 /* The distributed table that a relation is a shard of, or InvalidOid. */
 Oid dt_table_of_shard(Oid relation);
-
-#endif

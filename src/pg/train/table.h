@@ -2,8 +2,7 @@
  * Reading a table, view or foreign table as a SELECT of the planned columns would: with the user's
  * privileges and row-level security, and a snapshot that is taken once the locks are held.
  */
-#ifndef DTREE_TABLE_H
-#define DTREE_TABLE_H
+#pragma once
 
 #include "pg/train/unpack.h"
 
@@ -27,5 +26,3 @@ void dt_table_close(void);
 
 /* Reports the rows read to dtree_progress. False if the visitor stopped it. */
 bool dt_table_scan(const DtTable *table, DtRowVisitor visit, void *argument);
-
-#endif

@@ -1,8 +1,7 @@
 /* Many short texts, kept without an allocation for each. All zeroes is an empty pool. */
-#ifndef DTREE_TEXT_POOL_H
-#define DTREE_TEXT_POOL_H
+#pragma once
 
-#include "engine/host.h"
+#include "engine/support/host.h"
 
 typedef struct DtTextPool {
     struct DtTextChunk *newest;
@@ -14,5 +13,3 @@ typedef struct DtTextPool {
 const char *dt_text_pool_add(const DtHost *host, DtTextPool *pool, const char *text, size_t length);
 
 void dt_text_pool_clear(const DtHost *host, DtTextPool *pool);
-
-#endif

@@ -4,10 +4,10 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
+#include "pg/memory.h"
 #include "pg/passes/fit.h"
 #include "pg/train/fit.h"
-#include "pg/train/memory.h"
 #include "pg/train/progress.h"
 
 /* A training in memory, which is given up if it passes dtree.max_memory. */

@@ -1,6 +1,5 @@
 /* Taking the planned columns out of a tuple. */
-#ifndef DTREE_UNPACK_H
-#define DTREE_UNPACK_H
+#pragma once
 
 #include <math.h>
 
@@ -42,5 +41,3 @@ static inline void dt_unpack_datum(const DtPlanColumn *column, Datum value, bool
         row->nulls[column->index] = is_null;
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of the report page. */
-#ifndef DTREE_HTML_SECTIONS_H
-#define DTREE_HTML_SECTIONS_H
+#pragma once
 
 #include "render/writer.h"
 
@@ -12,5 +11,3 @@ void dt_open_shaded_cell(DtWriter *out, double share, bool is_mistake);
 
 void dt_write_confusion_section(DtWriter *out, const DtModel *model);
 void dt_write_contributions_section(DtWriter *out, const DtModel *model);
-
-#endif

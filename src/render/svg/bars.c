@@ -1,6 +1,6 @@
 #include "render/svg/bars.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "render/summary.h"
 #include "render/tables.h"
 

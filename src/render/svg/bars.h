@@ -2,8 +2,7 @@
  * The bar charts under a tree's leaves. They form a table: a column for each leaf, a row for each
  * class or target, and the legend at the head of the rows, so that no reader depends on colour.
  */
-#ifndef DTREE_SVG_BARS_H
-#define DTREE_SVG_BARS_H
+#pragma once
 
 #include "render/svg/canvas.h"
 
@@ -42,5 +41,3 @@ void dt_draw_bars(DtWriter *out, const DtBars *bars, int32_t node, double left, 
                   double width);
 
 void dt_write_bars_caption(DtWriter *out, const DtBars *bars);
-
-#endif

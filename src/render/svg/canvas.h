@@ -1,6 +1,5 @@
 /* Drawing in SVG. Styles are attributes, so that a picture can sit inside any page. */
-#ifndef DTREE_SVG_CANVAS_H
-#define DTREE_SVG_CANVAS_H
+#pragma once
 
 #include "render/svg/text.h"
 
@@ -59,5 +58,3 @@ DtFigure dt_figure(const DtFormatter *formatter);
 
 /* A picture inside an HTML page needs no namespace. */
 void dt_write_figure(DtWriter *out, const DtFigure *figure, bool standalone);
-
-#endif

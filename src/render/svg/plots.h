@@ -1,6 +1,5 @@
 /* The pictures of a model. dt_write_figure turns each into SVG. */
-#ifndef DTREE_SVG_PLOTS_H
-#define DTREE_SVG_PLOTS_H
+#pragma once
 
 #include "render/svg/canvas.h"
 
@@ -12,5 +11,3 @@ DtFigure dt_plot_tree(const DtFormatter *formatter, const DtModel *model, int32_
 DtFigure dt_plot_cv(const DtFormatter *formatter, const DtModel *model);
 
 DtFigure dt_plot_importance(const DtFormatter *formatter, const DtModel *model);
-
-#endif

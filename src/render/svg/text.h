@@ -1,6 +1,5 @@
 /* Measuring and wrapping text without a font at hand. */
-#ifndef DTREE_SVG_TEXT_H
-#define DTREE_SVG_TEXT_H
+#pragma once
 
 #include "render/writer.h"
 
@@ -36,5 +35,3 @@ static inline double dt_paragraph_height(const DtParagraph *paragraph)
 {
     return paragraph->line_count * dt_line_height(paragraph->font);
 }
-
-#endif

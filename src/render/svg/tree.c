@@ -5,7 +5,7 @@
  */
 #include "render/svg/plots.h"
 
-#include "engine/figures.h"
+#include "engine/model/statistics.h"
 #include "render/summary.h"
 #include "render/svg/bars.h"
 

@@ -161,8 +161,8 @@ static void compare_figures(const Table *table, DtValidation actual, DtValidatio
     expect_close("cv_accuracy", actual.accuracy, expected.accuracy, PRECISION, 1e-12);
 }
 
-static void compare_held_out(const Comparison *comparison, const DtHeldOut *actual,
-                             const DtHeldOut *expected)
+static void compare_held_out(const Comparison *comparison, const DtHeldOutRow *actual,
+                             const DtHeldOutRow *expected)
 {
     const Table *table = comparison->problem->table;
     double precision = loss_precision(table);
@@ -181,7 +181,8 @@ static void compare_held_out(const Comparison *comparison, const DtHeldOut *actu
     }
 }
 
-static void compare_confusion(const Table *table, const DtModel *model, const DtHeldOut *expected)
+static void compare_confusion(const Table *table, const DtModel *model,
+                              const DtHeldOutRow *expected)
 {
     int classes = table->class_count;
     int64_t *rows = SCRATCH(int64_t, (size_t)classes * classes);
@@ -196,7 +197,7 @@ static void compare_confusion(const Table *table, const DtModel *model, const Dt
                cell % classes, (int)rows[cell]);
 }
 
-static void compare_validation(const Comparison *comparison, const DtHeldOut *held_out)
+static void compare_validation(const Comparison *comparison, const DtHeldOutRow *held_out)
 {
     const Table *table = comparison->problem->table;
     const DtModel *model = comparison->model;

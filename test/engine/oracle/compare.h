@@ -1,10 +1,7 @@
-#ifndef DTREE_TEST_COMPARE_H
-#define DTREE_TEST_COMPARE_H
+#pragma once
 
 #include "../support/table.h"
 #include "engine/train/train.h"
 
 /* Trains with the engine and with the oracle, and fails at the first figure that differs. */
 void expect_oracle_agrees(const Table *table, const DtOptions *options);
-
-#endif

@@ -40,7 +40,7 @@ static Real chance_gain(const Problem *problem, Rows rows, Real levels_per_row)
 }
 
 /* The number of rows over their effective number. */
-static Real weight_effect(const Problem *problem, Rows rows)
+static Real design_effect(const Problem *problem, Rows rows)
 {
     const Real *weights = problem->search_weight;
     Real *means = means_of(problem, weights, rows);
@@ -70,7 +70,7 @@ Real handicap(const Problem *problem, Rows node_rows, int feature)
     if (levels < 2)
         return 0;
 
-    Real levels_per_row = weight_effect(problem, node_rows) * (levels - 1) / (rows.count - 1);
+    Real levels_per_row = design_effect(problem, node_rows) * (levels - 1) / (rows.count - 1);
 
     return HANDICAP_FACTOR * chance_gain(problem, rows, fminl(levels_per_row, 1));
 }

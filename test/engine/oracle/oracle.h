@@ -7,12 +7,11 @@
  * oracle follows a guide, the engine's tree for the same rows, after checking that its choice is
  * allowed.
  */
-#ifndef DTREE_TEST_ORACLE_H
-#define DTREE_TEST_ORACLE_H
+#pragma once
 
 #include "../support/table.h"
-#include "engine/bounds.h"
-#include "engine/route.h"
+#include "engine/model/route.h"
+#include "engine/support/limits.h"
 #include "engine/train/train.h"
 
 #define FEW_LEVELS 12
@@ -127,11 +126,9 @@ int choose_size(const DtSize *sizes, int count, int grown_leaves, DtPruning prun
 /* validate.c */
 typedef struct Validated {
     DtValidation shown;
-    DtHeldOut *held_out;
+    DtHeldOutRow *held_out;
 } Validated;
 
 /* Deals the rows as `dealt` says, and fills in the sequence's figures and wins. */
 Validated cross_validate(const Problem *problem, Sequence sequence, int shown_size,
-                         const DtHeldOut *dealt);
-
-#endif
+                         const DtHeldOutRow *dealt);

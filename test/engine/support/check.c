@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/arena.h"
+#include "engine/support/arena.h"
 
 static char context[256];
 static const char *open_choice;

@@ -2,10 +2,9 @@
  * Assertions. Every case runs in a process of its own, so a failure simply ends the process and
  * the tests never free their scratch memory.
  */
-#ifndef DTREE_TEST_CHECK_H
-#define DTREE_TEST_CHECK_H
+#pragma once
 
-#include "engine/host.h"
+#include "engine/support/host.h"
 
 /* A case's exit status. Anything else, such as a sanitizer's status, is a failure too. */
 enum {
@@ -40,5 +39,3 @@ void expect_close(const char *what, double actual, long double expected, double 
  * here on. A failure then counts as undecided, until the note is withdrawn with NULL.
  */
 void allow_difference(const char *reason);
-
-#endif

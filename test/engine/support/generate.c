@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "check.h"
-#include "engine/bounds.h"
+#include "engine/support/limits.h"
 #include "random.h"
 
 typedef enum ColumnKind {
@@ -282,13 +282,13 @@ static const double *random_class_weights(int classes)
 
 static void add_random_losses(DtOptions *options, int classes)
 {
-    DtLoss *losses = SCRATCH(DtLoss, (size_t)classes * classes);
+    DtLossEntry *losses = SCRATCH(DtLossEntry, (size_t)classes * classes);
 
     for (int actual = 0; actual < classes; actual++) {
         for (int predicted = 0; predicted < classes; predicted++) {
             if (predicted != actual && random_chance(1.0 / classes))
                 losses[options->loss_count++] =
-                    (DtLoss){actual, predicted, random_between(1, 12) / 2.0};
+                    (DtLossEntry){actual, predicted, random_between(1, 12) / 2.0};
         }
     }
     options->losses = losses;

@@ -1,6 +1,5 @@
 /* Random tables and options, drawn to hit the awkward cases far more often than real data do. */
-#ifndef DTREE_TEST_GENERATE_H
-#define DTREE_TEST_GENERATE_H
+#pragma once
 
 #include "engine/train/train.h"
 #include "table.h"
@@ -18,5 +17,3 @@ void add_random_validation(Table *table, DtOptions *options, int folds);
 
 /* Prints them, if the environment has DESCRIBE. */
 void describe_case(const Table *table, const DtOptions *options);
-
-#endif

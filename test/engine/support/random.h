@@ -1,6 +1,5 @@
 /* Seeded random numbers (SplitMix64). A case has one stream, which its seed starts. */
-#ifndef DTREE_TEST_RANDOM_H
-#define DTREE_TEST_RANDOM_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,5 +16,3 @@ bool random_chance(double probability);
 
 /* The numbers below `count` in random order, in scratch memory. */
 int *random_order(int count);
-
-#endif

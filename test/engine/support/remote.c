@@ -4,23 +4,23 @@
 #include "random.h"
 #include "training.h"
 
-static DtPass *start_pass(Remote *remote, DtBytes inquiry)
+static DtPass *start_pass(Remote *remote, DtBytes request)
 {
     remote->passes++;
     if (remote->before_pass != NULL)
-        remote->before_pass(remote, inquiry);
+        remote->before_pass(remote, request);
     if (remote->last_pass != NULL) {
-        DtReply unused = dt_pass_close(remote->last_pass);
+        DtPassReply unused = dt_pass_close(remote->last_pass);
 
         dt_reply_destroy(scratch_host(), &unused);
     }
-    remote->last_pass = dt_pass_open(scratch_host(), inquiry);
-    return dt_pass_open(scratch_host(), inquiry);
+    remote->last_pass = dt_pass_open(scratch_host(), request);
+    return dt_pass_open(scratch_host(), request);
 }
 
-static void merge_pass(const DtHost *host, DtReply *merged, DtPass *pass)
+static void merge_pass(const DtHost *host, DtPassReply *merged, DtPass *pass)
 {
-    DtReply reply = dt_pass_close(pass);
+    DtPassReply reply = dt_pass_close(pass);
     char *packed = DT_NEW(scratch_host(), char, dt_reply_pack(&reply, NULL));
 
     dt_reply_merge(host, merged, (DtBytes){packed, dt_reply_pack(&reply, packed)});
@@ -28,16 +28,16 @@ static void merge_pass(const DtHost *host, DtReply *merged, DtPass *pass)
     dt_reply_destroy(scratch_host(), &reply);
 }
 
-static DtReply ask(DtRowSource *source, const DtHost *host, DtBytes inquiry)
+static DtPassReply ask(DtRowSource *source, const DtHost *host, DtBytes request)
 {
     Remote *remote = (Remote *)source;
     int64_t rows = remote->row_count;
     int64_t first_row = random_between(0, (int)rows - 1);
-    DtReply merged = {0};
+    DtPassReply merged = {0};
 
     for (int worker = 0; worker < remote->workers; worker++) {
         DtPass *pass =
-            worker == 0 ? start_pass(remote, inquiry) : dt_pass_open(scratch_host(), inquiry);
+            worker == 0 ? start_pass(remote, request) : dt_pass_open(scratch_host(), request);
 
         for (int64_t i = worker; i < rows; i += remote->workers)
             dt_pass_add_row(pass, remote->rows + (first_row + i) % rows * remote->width);
@@ -46,10 +46,10 @@ static DtReply ask(DtRowSource *source, const DtHost *host, DtBytes inquiry)
     return merged;
 }
 
-static void fetch(DtRowSource *source, DtBytes inquiry, DtRowReceiver receive, void *argument)
+static void fetch(DtRowSource *source, DtBytes request, DtRowReceiver receive, void *argument)
 {
     Remote *remote = (Remote *)source;
-    DtPass *pass = start_pass(remote, inquiry);
+    DtPass *pass = start_pass(remote, request);
 
     remote->fetches++;
     for (int64_t i = remote->row_count - 1; i >= 0; i--) {

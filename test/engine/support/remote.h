@@ -1,8 +1,7 @@
 /* A stand-in for a table that is reached in passes: a few workers share its rows anew each time. */
-#ifndef DTREE_TEST_REMOTE_H
-#define DTREE_TEST_REMOTE_H
+#pragma once
 
-#include "engine/passes/passes.h"
+#include "engine/passes/coordinator/passes.h"
 #include "table.h"
 
 typedef struct RemoteFile {
@@ -26,10 +25,8 @@ typedef struct Remote {
     DtPass *last_pass; /* which tells the folds */
 
     /* Each may be NULL. The first is called before every pass, the second must not return. */
-    void (*before_pass)(struct Remote *remote, DtBytes inquiry);
+    void (*before_pass)(struct Remote *remote, DtBytes request);
     void (*on_changed_rows)(void);
 } Remote;
 
 Remote *remote_table(const Table *table);
-
-#endif

@@ -2,7 +2,7 @@
  * Starts every file of the "histogram" and "thread" variants. It lowers the engine's switches, so
  * that small tables, whose ties are many and whose oracle is quick, take the paths of large ones.
  */
-#include "engine/train/tuning.h"
+#include "engine/support/tuning.h"
 
 #undef DT_SORTED_ROWS
 #undef DT_MAX_SORTED_ENTRIES

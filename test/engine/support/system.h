@@ -1,6 +1,5 @@
 /* Counts and fails the engine's calls to the system, which the linker's --wrap sends here. */
-#ifndef DTREE_TEST_SYSTEM_H
-#define DTREE_TEST_SYSTEM_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -21,5 +20,3 @@ long outstanding(Resource resource);
 
 /* Whether every thread since then was started with its signals blocked. */
 bool threads_block_signals(void);
-
-#endif

@@ -1,8 +1,7 @@
 /* Training rows in plain arrays, as the tests make them and the oracle reads them. */
-#ifndef DTREE_TEST_TABLE_H
-#define DTREE_TEST_TABLE_H
+#pragma once
 
-#include "engine/model.h"
+#include "engine/model/model.h"
 
 typedef struct Table {
     int rows;
@@ -45,5 +44,3 @@ static inline int row_class(const Table *table, int row)
 {
     return (int)table->targets[row];
 }
-
-#endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "engine/pack.h"
+#include "engine/model/pack.h"
 
 static const char *numbered_name(const char *prefix, int number)
 {

@@ -1,6 +1,5 @@
 /* Running the engine on a Table. */
-#ifndef DTREE_TEST_TRAINING_H
-#define DTREE_TEST_TRAINING_H
+#pragma once
 
 #include "engine/train/train.h"
 #include "table.h"
@@ -16,5 +15,3 @@ DtTrained train(const Table *table, const DtOptions *options);
 
 /* Compares every byte. */
 void expect_same_model(const DtModel *actual, const DtModel *expected);
-
-#endif

@@ -1,0 +1,23 @@
+/* Dealing rows into folds, by what they hold and not by where they stand. */
+#pragma once
+
+#include "engine/data/data.h"
+
+typedef struct DtFolds {
+    uint32_t count;
+    uint32_t *rows;   /* fold by fold, each in an order that ignores the table's */
+    uint32_t *starts; /* count + 1 of them */
+    uint32_t *fold_of_row;
+    bool has_copies; /* which share their folds; known after the first deal */
+
+    const DtData *data;
+    const DtMatrix *given;
+    uint64_t *hashes;
+    bool may_part_twins; /* the folds are random, and twins still share their hashes */
+} DtFolds;
+
+/* `hashes` and `given`, which may be NULL, go by source row. Nothing is dealt yet. */
+DtFolds dt_folds_create(const DtHost *host, const DtData *data, uint64_t *hashes,
+                        const DtMatrix *given, uint32_t count);
+
+void dt_folds_deal(const DtHost *host, DtFolds *folds, uint64_t seed, int32_t repeat);

@@ -1,0 +1,58 @@
+/* What a node predicts and costs, computed from its rows whatever their order. */
+#pragma once
+
+#include "engine/data/data.h"
+#include "engine/support/exact.h"
+
+/* Weights this close, relative to their total, tie for the label and for the larger child. */
+#define DT_WEIGHT_TOLERANCE 1e-10
+
+/* Reused from node to node. */
+typedef struct DtNodeStats {
+    int64_t rows;
+    double weight;
+    double max_weight; /* of one row; only dt_node_stats_from_rows sets it */
+    double impurity;
+    double cost;
+    bool pure;
+
+    int32_t label;
+    uint32_t share_count;
+    DtClassShare *shares;
+    double *class_weights; /* by label; 0 for a class that is absent */
+
+    /* By target, before scaling. */
+    double *means;
+    double *lows;
+    double *highs;
+    double *squares;
+
+    const DtOptions *options;
+    int32_t class_count;
+    int32_t target_count;
+
+    /* Work space, by label or by target. */
+    int64_t *class_rows;
+    uint64_t *present_classes;
+    double *heaviest_rows;
+    double *expected_losses;
+    double *origins;
+    DtExactSum *sums;
+    DtGrid *grids;
+} DtNodeStats;
+
+DtNodeStats *dt_node_stats_create(const DtHost *host, const DtData *data, const DtOptions *options);
+
+void dt_node_stats_from_rows(const DtHost *host, DtNodeStats *summary, const DtData *data,
+                             const uint32_t *rows, uint32_t count);
+
+/* Derives the rest of a classification summary from its shares. */
+void dt_node_stats_from_shares(DtNodeStats *summary);
+
+/* The squared distance of a row's targets from the node's means. */
+double dt_distance_from_node(const DtNodeStats *summary, const DtData *data, uint32_t row);
+
+static inline bool dt_left_is_larger(double left_weight, double right_weight)
+{
+    return left_weight >= right_weight - DT_WEIGHT_TOLERANCE * (left_weight + right_weight);
+}

@@ -1,0 +1,300 @@
+#include "engine/grow/divide.h"
+
+#include "engine/split/handicap.h"
+#include "engine/support/tuning.h"
+
+typedef struct Division {
+    DtGrower *grower;
+    const DtTreeSpec *growth;
+    const DtNodeRows *rows;
+    DtSplit splits[1 + DT_MAX_SURROGATES + DT_MAX_RIVALS];
+    uint32_t surrogate_count;
+} Division;
+
+typedef struct RowToRoute {
+    const DtData *data;
+    uint32_t row;
+} RowToRoute;
+
+static double read_value(const void *row, int32_t feature)
+{
+    const RowToRoute *at = row;
+
+    return dt_data_value(at->data, at->row, (uint32_t)feature);
+}
+
+static DtSide route_row(const Division *division, const DtData *data, uint32_t row)
+{
+    return dt_route(division->splits, division->surrogate_count,
+                    division->grower->search->split_levels, read_value, &(RowToRoute){data, row},
+                    NULL);
+}
+
+static void run_search(const Division *division, const DtNodeRows *rows)
+{
+    DtGrower *grower = division->grower;
+
+    if (rows->lists.entries != NULL)
+        dt_lists_search(grower->search, rows->lists);
+    else
+        dt_bins_search(grower->search, &grower->bin_scratch, division->growth->forest->codes,
+                       rows->histogram, rows->part.rows, rows->part.row_count);
+}
+
+static void find_splits(const Division *division)
+{
+    const DtTreeSpec *growth = division->growth;
+    const DtOptions *options = growth->forest->options;
+    const DtNodeRows *rows = division->rows;
+    DtSearch *search = division->grower->search;
+    bool wants_rivals = growth->is_full_tree && rows->part.row_count >= growth->min_rows_for_rivals;
+
+    dt_search_for_splits(search, rows->criterion, options, wants_rivals, growth->handicapped);
+    if (growth->handicapped != NULL)
+        search->question.design_effect =
+            dt_design_effect_of_rows(rows->criterion, search->total, division->grower->summary,
+                                     rows->part.rows, rows->part.row_count);
+    run_search(division, rows);
+}
+
+static void find_sides(const Division *division)
+{
+    const DtNodeRows *rows = division->rows;
+    DtGrower *grower = division->grower;
+    const uint32_t *split_levels = grower->search->split_levels;
+
+    if (rows->lists.entries != NULL)
+        dt_lists_find_sides(rows->lists, rows->data, division->splits, split_levels, grower->sides);
+    else
+        dt_codes_find_sides(grower->host, division->growth->forest->codes, rows->data,
+                            division->splits, split_levels, rows->part.rows, rows->part.row_count,
+                            grower->sides);
+}
+
+static bool left_has_more_weight(const Division *division)
+{
+    const DtSample *part = &division->rows->part;
+    DtGrid grid = dt_grid(part->row_count, division->grower->summary->max_weight);
+    DtExactSum weights[DT_NO_SIDE + 1] = {0};
+
+    for (uint32_t i = 0; i < part->row_count; i++)
+        dt_exact_add(&weights[division->grower->sides[part->rows[i]]], grid,
+                     dt_data_weight(division->rows->data, part->rows[i]));
+    return dt_left_is_larger(dt_exact_value(weights[DT_LEFT]), dt_exact_value(weights[DT_RIGHT]));
+}
+
+/* A fold's tree only needs surrogates where some row would use them. */
+static bool needs_surrogates(const Division *division)
+{
+    const DtTraining *forest = division->growth->forest;
+    const DtSample *part = &division->rows->part;
+    const DtSplit *chosen = division->splits;
+
+    if (forest->options->missing != DT_MISSING_SURROGATE)
+        return false;
+    if (division->growth->is_full_tree || chosen->saw_missing)
+        return true;
+    for (uint32_t i = 0; i < part->held_out_count; i++) {
+        double value = dt_data_value(forest->data, part->held_out[i], (uint32_t)chosen->feature);
+
+        if (dt_split_side(chosen, division->grower->search->split_levels, value) == DT_NO_SIDE)
+            return true;
+    }
+    return false;
+}
+
+/* The node without the rows that lack the chosen feature. */
+static DtNodeRows observed_rows(const Division *division)
+{
+    DtGrower *grower = division->grower;
+    const DtNodeRows *all = division->rows;
+    DtNodeRows observed = *all;
+
+    observed.part.rows =
+        DT_SCRATCH(grower->host, &grower->observed_rows, uint32_t, all->part.row_count);
+    observed.part.row_count = 0;
+    for (uint32_t i = 0; i < all->part.row_count; i++) {
+        if (grower->sides[all->part.rows[i]] != DT_NO_SIDE)
+            observed.part.rows[observed.part.row_count++] = all->part.rows[i];
+    }
+    if (all->lists.entries != NULL) {
+        observed.lists = dt_lists_reserve(grower->host, &grower->observed_lists, all->data,
+                                          observed.part.row_count);
+        for (uint32_t i = 0; i < all->part.row_count; i++)
+            grower->sides[all->part.rows[i]] =
+                grower->sides[all->part.rows[i]] == DT_NO_SIDE ? DT_RIGHT : DT_LEFT;
+        dt_lists_select(grower->host, &grower->spare, all->criterion, all->lists, grower->sides,
+                        observed.lists);
+        find_sides(division);
+    }
+    return observed;
+}
+
+/* Surrogates are the best splits for predicting the chosen split's sides. */
+static void find_surrogates(Division *division)
+{
+    DtGrower *grower = division->grower;
+    DtSearch *search = grower->search;
+    const DtSplit *chosen = division->splits;
+    DtNodeRows rows = chosen->saw_missing ? observed_rows(division) : *division->rows;
+    DtCriterion agreement =
+        dt_criterion_of_agreement(rows.criterion, grower->summary, grower->sides);
+
+    rows.histogram = NULL;
+    search->question = (DtQuestion){
+        .criterion = &agreement,
+        .wanted = DT_MAX_SURROGATES,
+        .min_leaf = 1,
+        .skipped_feature = chosen->feature,
+    };
+    dt_sums_of_rows(grower->host, &agreement, rows.part.rows, rows.part.row_count, search->total);
+    run_search(division, &rows);
+    search->question.criterion = NULL;
+    for (int i = 0; i < search->found_count; i++) {
+        search->found[i].missing_left = chosen->missing_left;
+        division->splits[++division->surrogate_count] = search->found[i];
+    }
+}
+
+/* Gives a side to the rows that the chosen split could not place, or to all. */
+static void route_rows(const Division *division, const DtData *data, const uint32_t *rows,
+                       uint32_t count, bool only_missing, uint16_t *sides)
+{
+    if (only_missing && division->surrogate_count == 0) {
+        uint16_t fallback = dt_missing_side(division->splits);
+
+        /* No branch, since missing rows come at random. */
+        for (uint32_t i = 0; i < count; i++)
+            sides[rows[i]] -= (sides[rows[i]] == DT_NO_SIDE) * (DT_NO_SIDE - fallback);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (!only_missing || sides[rows[i]] == DT_NO_SIDE)
+            sides[rows[i]] = route_row(division, data, rows[i]);
+        if (i % DT_CANCEL_STRIDE == DT_CANCEL_STRIDE - 1)
+            dt_check_cancel(division->grower->host);
+    }
+}
+
+/* Keeps the order on each side, and returns how many go left. */
+static uint32_t divide_rows(DtGrower *grower, uint32_t *rows, uint32_t count, const uint16_t *sides)
+{
+    uint32_t *right = DT_SCRATCH(grower->host, &grower->spare, uint32_t, count);
+    size_t left_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+
+        rows[left_count] = row;
+        right[i - left_count] = row;
+        left_count += sides[row] == DT_LEFT;
+    }
+    memcpy(rows + left_count, right, (count - left_count) * sizeof(uint32_t));
+    return (uint32_t)left_count;
+}
+
+static uint32_t divide_held_out(const Division *division)
+{
+    DtGrower *grower = division->grower;
+    const DtTraining *forest = division->growth->forest;
+    const DtSample *part = &division->rows->part;
+
+    if (part->held_out_count == 0)
+        return 0;
+
+    uint16_t *sides =
+        DT_SCRATCH(grower->host, &grower->held_out_sides, uint16_t, forest->data->row_count);
+
+    if (forest->codes != NULL)
+        dt_codes_find_sides(grower->host, forest->codes, forest->data, division->splits,
+                            grower->search->split_levels, part->held_out, part->held_out_count,
+                            sides);
+    route_rows(division, forest->data, part->held_out, part->held_out_count, forest->codes != NULL,
+               sides);
+    return divide_rows(grower, part->held_out, part->held_out_count, sides);
+}
+
+/* A child has a guide if all its rows went to one child of the node's guide. */
+static void pass_on_guide(const Division *division, DtSample *child)
+{
+    const DtSample *part = &division->rows->part;
+    const uint32_t *places = division->growth->guide_places;
+    uint32_t right_start = part->guide_start + (uint32_t)part->guide->left->rows;
+    uint32_t right_count = 0;
+
+    for (uint32_t i = 0; i < child->row_count; i++)
+        right_count +=
+            places[dt_data_source_row(division->rows->data, child->rows[i])] >= right_start;
+    if (right_count == 0) {
+        child->guide = part->guide->left;
+        child->guide_start = part->guide_start;
+    } else if (right_count == child->row_count) {
+        child->guide = part->guide->right;
+        child->guide_start = right_start;
+    }
+}
+
+static void make_children(const Division *division, DtSample *children)
+{
+    const DtSample *part = &division->rows->part;
+    uint32_t left_rows =
+        divide_rows(division->grower, part->rows, part->row_count, division->grower->sides);
+    uint32_t left_held_out = divide_held_out(division);
+
+    children[DT_LEFT] = (DtSample){
+        .rows = part->rows,
+        .row_count = left_rows,
+        .held_out = part->held_out,
+        .held_out_count = left_held_out,
+        .depth = part->depth + 1,
+    };
+    children[DT_RIGHT] = (DtSample){
+        .rows = part->rows + left_rows,
+        .row_count = part->row_count - left_rows,
+        .held_out = part->held_out != NULL ? part->held_out + left_held_out : NULL,
+        .held_out_count = part->held_out_count - left_held_out,
+        .depth = part->depth + 1,
+    };
+    if (part->guide != NULL && part->guide->left != NULL) {
+        pass_on_guide(division, &children[DT_LEFT]);
+        pass_on_guide(division, &children[DT_RIGHT]);
+    }
+}
+
+bool dt_divide_node(DtGrower *grower, const DtTreeSpec *growth, DtTreeNode *node,
+                    const DtNodeRows *rows, DtSample *children)
+{
+    DtSearch *search = grower->search;
+    Division division;
+    DtSplit *chosen = division.splits;
+    DtSplit rivals[DT_MAX_RIVALS];
+
+    division.grower = grower;
+    division.growth = growth;
+    division.rows = rows;
+    division.surrogate_count = 0;
+    find_splits(&division);
+    if (search->found_count == 0)
+        return false;
+
+    uint32_t rival_count = (uint32_t)search->found_count - 1;
+
+    *chosen = search->found[0];
+    memcpy(rivals, search->found + 1, rival_count * sizeof(DtSplit));
+    find_sides(&division);
+    if (dt_search_misweighs_sides(search))
+        chosen->missing_left = left_has_more_weight(&division);
+    if (needs_surrogates(&division))
+        find_surrogates(&division);
+    if (chosen->saw_missing)
+        route_rows(&division, rows->data, rows->part.rows, rows->part.row_count, true,
+                   grower->sides);
+    make_children(&division, children);
+
+    if (growth->is_full_tree) {
+        memcpy(chosen + 1 + division.surrogate_count, rivals, rival_count * sizeof(DtSplit));
+        dt_tree_keep_splits(grower->host, &grower->model_nodes, node, chosen,
+                            division.surrogate_count, rival_count, search->split_levels);
+    }
+    return true;
+}

@@ -1,0 +1,112 @@
+#include "engine/grow/held_out.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_losses(const void *a, const void *b)
+{
+    const DtLossEntry *first = a;
+    const DtLossEntry *second = b;
+
+    if (first->actual != second->actual)
+        return first->actual - second->actual;
+    return first->predicted - second->predicted;
+}
+
+DtLossFunction dt_loss_function(const DtHost *host, const DtData *data, const DtOptions *options,
+                                double total_weight, double root_cost)
+{
+    DtLossEntry *losses = DT_NEW(host, DtLossEntry, options->loss_count);
+
+    for (uint32_t i = 0; i < options->loss_count; i++)
+        losses[i] = options->losses[i];
+    qsort(losses, options->loss_count, sizeof(DtLossEntry), compare_losses);
+    return (DtLossFunction){data, options, losses, total_weight, root_cost, false};
+}
+
+static inline double row_loss(const DtLossFunction *scoring, const DtNodeStats *node, uint32_t row)
+{
+    if (scoring->data->class_count == 0 || scoring->options->cost == DT_COST_IMPURITY)
+        return dt_distance_from_node(node, scoring->data, row);
+
+    DtLossEntry mistake = {.actual = scoring->data->labels[row], .predicted = node->label};
+    const DtLossEntry *listed = bsearch(&mistake, scoring->losses, scoring->options->loss_count,
+                                        sizeof(DtLossEntry), compare_losses);
+
+    return listed != NULL ? listed->cost : mistake.actual != mistake.predicted;
+}
+
+double dt_row_loss(const DtLossFunction *scoring, const DtNodeStats *node, uint32_t row)
+{
+    return row_loss(scoring, node, row);
+}
+
+static void keep_prediction(const DtHost *host, DtPool *pool, const DtLossFunction *scoring,
+                            const DtNodeStats *node, DtHeldOutLoss *visit)
+{
+    double *losses = DT_POOL_NEW(host, pool, double, visit->row_count);
+
+    for (uint32_t i = 0; i < visit->row_count; i++)
+        losses[i] = row_loss(scoring, node, visit->rows[i]);
+    visit->row_losses = losses;
+    visit->loss_rows = dt_pool_copy(host, pool, visit->rows, visit->row_count * sizeof(uint32_t));
+    visit->means = dt_pool_copy(host, pool, node->means, node->target_count * sizeof(double));
+}
+
+DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool, const DtLossFunction *scoring,
+                                const DtNodeStats *node, const uint32_t *rows, uint32_t count)
+{
+    const DtData *data = scoring->data;
+    DtHeldOutLoss *visit = DT_POOL_NEW(host, pool, DtHeldOutLoss, 1);
+    double per_weight = 1 / scoring->total_weight;
+    double per_cost = scoring->root_cost > 0 ? 1 / scoring->root_cost : 0;
+    uint32_t step = dt_rows_per_check((size_t)data->target_count);
+    DtLossSums sums = {0};
+
+    for (uint32_t first = 0; first < count; first += step) {
+        for (uint32_t i = first; i < DT_MIN(first + step, count); i++) {
+            double weight = dt_data_weight(data, rows[i]);
+            double u = weight * per_weight;
+            double v = u * (row_loss(scoring, node, rows[i]) * per_cost);
+            bool correct = data->class_count > 0 && data->labels[rows[i]] == node->label;
+
+            dt_loss_sums_add(&sums,
+                             &(DtLossSums){v, v * v, u * v, u * u, weight, weight * correct});
+        }
+        dt_check_cancel(host);
+    }
+
+    *visit =
+        (DtHeldOutLoss){.losses = sums, .rows = rows, .row_count = count, .label = node->label};
+    visit->probability =
+        data->class_count > 0 ? node->class_weights[node->label] / node->weight : NAN;
+    if (scoring->keep_predictions)
+        keep_prediction(host, pool, scoring, node, visit);
+    return visit;
+}
+
+const DtHeldOutLoss *dt_held_out_loss_copy(const DtHost *host, DtPool *pool,
+                                           const DtLossFunction *scoring,
+                                           const DtHeldOutLoss *visit)
+{
+    DtHeldOutLoss *copy = dt_pool_copy(host, pool, visit, sizeof(DtHeldOutLoss));
+    size_t rows = visit->row_count;
+    size_t targets = (size_t)scoring->data->target_count;
+
+    if (scoring->keep_predictions) {
+        copy->row_losses = dt_pool_copy(host, pool, visit->row_losses, rows * sizeof(double));
+        copy->loss_rows = dt_pool_copy(host, pool, visit->loss_rows, rows * sizeof(uint32_t));
+        copy->means = dt_pool_copy(host, pool, visit->means, targets * sizeof(double));
+    }
+    return copy;
+}
+
+void dt_loss_sums_add(DtLossSums *sums, const DtLossSums *more)
+{
+    sums->v += more->v;
+    sums->v_squared += more->v_squared;
+    sums->u_times_v += more->u_times_v;
+    sums->u_squared += more->u_squared;
+    sums->weight += more->weight;
+    sums->correct_weight += more->correct_weight;
+}

@@ -1,0 +1,254 @@
+/*
+ * Packing walks a model twice in the same order. The first walk follows every reference with care
+ * and counts what it reaches; the second copies that, and nothing else, into zeroed memory.
+ */
+#include "engine/model/pack.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "engine/model/check.h"
+#include "engine/model/fields.h"
+#include "engine/support/limits.h"
+
+#define MAGIC 0x45525444 /* "DTRE" in little-endian order */
+#define QUIET_NAN UINT64_C(0x7FF8000000000000)
+
+typedef struct Header {
+    uint32_t magic;
+    uint32_t version;
+    uint32_t counts[DT_SECTION_COUNT];
+    uint32_t unused;
+    DtSummary summary;
+} Header;
+
+_Static_assert(sizeof(Header) == 136 && sizeof(DtVariable) == 32 && sizeof(DtLeftOut) == 8 &&
+                   sizeof(DtNode) == 64 && sizeof(DtClassShare) == 24 && sizeof(DtSplit) == 56 &&
+                   sizeof(DtSize) == 48 && sizeof(DtConfusion) == 16,
+               "stored models depend on the layout of these records");
+
+typedef struct Packer {
+    const DtHost *host;
+    const DtModel *model;
+    size_t bytes;                      /* reached so far, with the header */
+    uint32_t counts[DT_SECTION_COUNT]; /* records reached, and then records copied */
+    char *items[DT_SECTION_COUNT];     /* where they are copied to */
+} Packer;
+
+static bool any_needs_format_2(const DtVariable *variables, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (variables[i].type == DT_TYPE_ENUM || variables[i].type == DT_TYPE_MONEY)
+            return true;
+    }
+    return false;
+}
+
+uint32_t dt_format_version(const DtModel *model)
+{
+    bool needs_format_2 = any_needs_format_2(model->features, model->feature_count) ||
+                          any_needs_format_2(model->targets, model->target_count);
+
+    return needs_format_2 ? 2 : 1;
+}
+
+void dt_check_format_version(const DtHost *host, int64_t version)
+{
+    if (version < 1 || version > DT_LATEST_FORMAT_VERSION)
+        dt_fail(host, DT_ERROR_BAD_MODEL, "A later release of dtree may have written the model.",
+                "dtree model has format version %" PRId64 ", but this release reads 1 to %d",
+                version, DT_LATEST_FORMAT_VERSION);
+}
+
+void dt_check_model_bytes(const DtHost *host, uint64_t bytes)
+{
+    if (bytes > DT_MAX_MODEL_BYTES)
+        dt_fail(host, DT_ERROR_LIMIT, "Train a smaller tree: lower max_depth or raise min_leaf.",
+                "dtree model is larger than the limit of %zu MB", DT_MAX_MODEL_BYTES >> 20);
+}
+
+static void count_records(Packer *packer, DtSectionId section, uint32_t count)
+{
+    uint64_t bytes = packer->bytes + (uint64_t)count * dt_sections[section].record.size;
+
+    dt_check_model_bytes(packer->host, bytes);
+    packer->bytes = bytes;
+    packer->counts[section] += count;
+}
+
+static void measure_text(Packer *packer, DtText text)
+{
+    const DtModel *model = packer->model;
+    const char *end =
+        text < model->text_bytes ? memchr(model->texts + text, 0, model->text_bytes - text) : NULL;
+
+    if (end == NULL)
+        dt_refuse_model(packer->host, "a text lies outside it");
+    count_records(packer, DT_SECTION_TEXTS, (uint32_t)(end - (model->texts + text)) + 1);
+}
+
+static void measure_list(Packer *packer, DtSectionId section, DtSpan list);
+
+static void measure_record(Packer *packer, const DtRecordType *type, const char *record)
+{
+    for (const DtField *field = type->fields; field < type->fields + type->field_count; field++) {
+        if (field->kind == DT_FIELD_TEXT)
+            measure_text(packer, (DtText)dt_field_integer(field, record));
+        else if (dt_field_is_list(field))
+            measure_list(packer, field->section, dt_field_list(packer->model, field, record));
+    }
+}
+
+static void measure_list(Packer *packer, DtSectionId section, DtSpan list)
+{
+    const DtRecordType *type = &dt_sections[section].record;
+
+    if (list.count == 0)
+        return;
+    if ((uint64_t)list.start + list.count > dt_section_count(packer->model, section))
+        dt_refuse_model(packer->host, "it refers to %s that it lacks", dt_sections[section].name);
+    count_records(packer, section, list.count);
+
+    const char *items = dt_section_items(packer->model, section);
+
+    for (size_t i = 0; i < list.count; i++) {
+        dt_check_cancel_at(packer->host, list.start + i);
+        measure_record(packer, type, items + (list.start + i) * type->size);
+    }
+}
+
+static DtText copy_text(Packer *packer, DtText text)
+{
+    const char *source = dt_model_text(packer->model, text);
+    size_t bytes = strlen(source) + 1;
+    DtText copy = packer->counts[DT_SECTION_TEXTS];
+
+    memcpy(packer->items[DT_SECTION_TEXTS] + copy, source, bytes);
+    packer->counts[DT_SECTION_TEXTS] += bytes;
+    return copy;
+}
+
+/* JSON keeps neither the payload of a NaN nor, as jsonb, the sign of a zero. */
+static void copy_figure(const DtField *field, const char *record, char *copy)
+{
+    static const uint64_t quiet_nan = QUIET_NAN;
+    double figure = dt_field_figure(field, record);
+
+    if (isnan(figure))
+        memcpy(copy + field->offset, &quiet_nan, sizeof(quiet_nan));
+    else if (figure != 0)
+        dt_field_set_figure(field, copy, figure);
+}
+
+static DtSpan copy_list(Packer *packer, DtSectionId section, DtSpan list);
+
+static void copy_record(Packer *packer, const DtRecordType *type, const char *record, char *copy)
+{
+    for (const DtField *field = type->fields; field < type->fields + type->field_count; field++) {
+        if (field->kind == DT_FIELD_FIGURE) {
+            copy_figure(field, record, copy);
+        } else if (dt_field_is_list(field)) {
+            DtSpan list = dt_field_list(packer->model, field, record);
+
+            dt_field_set_list(field, copy, copy_list(packer, field->section, list));
+        } else {
+            int64_t value = dt_field_integer(field, record);
+
+            if (field->kind == DT_FIELD_TEXT)
+                value = copy_text(packer, (DtText)value);
+            dt_field_set_integer(field, copy, value);
+        }
+    }
+}
+
+static DtSpan copy_list(Packer *packer, DtSectionId section, DtSpan list)
+{
+    if (list.count == 0)
+        return (DtSpan){0, 0};
+
+    const DtRecordType *type = &dt_sections[section].record;
+    const char *items = dt_section_items(packer->model, section);
+    DtSpan copy = {packer->counts[section], list.count};
+
+    packer->counts[section] += list.count;
+    for (size_t i = 0; i < list.count; i++) {
+        dt_check_cancel_at(packer->host, list.start + i);
+        copy_record(packer, type, items + (list.start + i) * type->size,
+                    packer->items[section] + (copy.start + i) * type->size);
+    }
+    return copy;
+}
+
+static void measure_model(Packer *packer)
+{
+    measure_record(packer, &dt_summary_type, (const char *)&packer->model->summary);
+    for (DtSectionId section = 0; section < DT_SECTION_COUNT; section++) {
+        if (!dt_sections[section].nested)
+            measure_list(packer, section, (DtSpan){0, dt_section_count(packer->model, section)});
+    }
+}
+
+static void copy_model(Packer *packer, Header *header)
+{
+    char *next = (char *)(header + 1);
+
+    header->magic = MAGIC;
+    header->version = dt_format_version(packer->model);
+    for (DtSectionId section = 0; section < DT_SECTION_COUNT; section++) {
+        header->counts[section] = packer->counts[section];
+        packer->counts[section] = 0;
+        packer->items[section] = next;
+        next += header->counts[section] * dt_sections[section].record.size;
+    }
+
+    copy_record(packer, &dt_summary_type, (const char *)&packer->model->summary,
+                (char *)&header->summary);
+    for (DtSectionId section = 0; section < DT_SECTION_COUNT; section++) {
+        if (!dt_sections[section].nested)
+            copy_list(packer, section, (DtSpan){0, header->counts[section]});
+    }
+}
+
+DtPacked dt_model_pack(const DtHost *host, const DtModel *model, size_t prefix)
+{
+    Packer packer = {.host = host, .model = model, .bytes = sizeof(Header)};
+
+    measure_model(&packer);
+
+    DtPacked packed = {DT_NEW_ZEROED(host, char, prefix + packer.bytes), packer.bytes};
+
+    copy_model(&packer, (Header *)(packed.memory + prefix));
+
+    DtModel copy = dt_model_open(host, packed.memory + prefix, packed.bytes);
+
+    dt_check_model(host, &copy);
+    return packed;
+}
+
+DtModel dt_model_open(const DtHost *host, const char *packed, size_t bytes)
+{
+    const Header *header = (const Header *)packed;
+    uint64_t end = sizeof(Header);
+
+    if (bytes < sizeof(Header))
+        dt_refuse_model(host, "it is cut short");
+    if (header->magic == __builtin_bswap32(MAGIC))
+        dt_fail(host, DT_ERROR_BAD_MODEL, "Move the model in its text form.",
+                "binary dtree model comes from a machine with another byte order");
+    if (header->magic != MAGIC)
+        dt_refuse_model(host, "it does not start as a model does");
+    dt_check_format_version(host, header->version);
+
+    DtModel model = {.summary = header->summary};
+
+    for (DtSectionId section = 0; section < DT_SECTION_COUNT; section++) {
+        dt_section_set(&model, section, packed + end, header->counts[section]);
+        end += (uint64_t)header->counts[section] * dt_sections[section].record.size;
+        if (end > bytes)
+            dt_refuse_model(host, "it is cut short");
+    }
+    if (end < bytes)
+        dt_refuse_model(host, "more bytes follow its end");
+    return model;
+}

@@ -1,0 +1,33 @@
+/* Choosing a subtree from a pruning sequence, for training and for pruning a model again. */
+#pragma once
+
+#include "engine/model/model.h"
+
+/* Gains, link strengths and errors this close, relative to their scale, are equal. */
+#define DT_TOLERANCE 1e-12
+
+typedef enum DtPruneRule {
+    DT_PRUNE_MIN,
+    DT_PRUNE_1SE,
+    DT_PRUNE_NONE,
+    DT_PRUNE_ALPHA,
+    DT_PRUNE_LEAVES
+} DtPruneRule;
+
+typedef struct DtPruning {
+    DtPruneRule rule;
+    double alpha;   /* for DT_PRUNE_ALPHA */
+    int32_t leaves; /* for DT_PRUNE_LEAVES */
+} DtPruning;
+
+/* Whether the pruning leaves the grown tree as it is. */
+static inline bool dt_pruning_keeps_all(DtPruning pruning)
+{
+    return pruning.rule == DT_PRUNE_NONE || (pruning.rule == DT_PRUNE_ALPHA && pruning.alpha == 0);
+}
+
+/*
+ * An index into `sizes`, or `count` for the grown tree when it has more leaves than the largest
+ * of them. Without validation errors, the rules that need them choose the root.
+ */
+int32_t dt_choose_size(const DtSize *sizes, int32_t count, int32_t grown_leaves, DtPruning pruning);

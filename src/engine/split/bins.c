@@ -1,0 +1,322 @@
+/*
+ * 1. Score the thresholds between every feature's bins, and note how far each bin can reach.
+ * 2. Where bins reach the best scores, zoom in: do the same with finer bins over just that range.
+ * 3. Open the fine bins that still reach: sort their rows, and score the thresholds inside.
+ *
+ * Say a feature's bins end at gains 3, 9 and 4, with reaches 5, 10 and 9.5, and another feature
+ * gains 9.7. Only the second bin is looked into. A bin reaches at least the gains at its ends, so
+ * those around a winning threshold are always open, and show the values that it lies between.
+ */
+#include "engine/split/bins.h"
+
+#include "engine/split/binrun.h"
+#include "engine/split/lists.h"
+#include "engine/support/tuning.h"
+
+#define CELL_VALUES_PER_ROW 8
+
+typedef struct Binned {
+    DtSearch *search;
+    const DtCriterion *criterion;
+    DtBinScratch *scratch;
+    const DtCodes *codes;
+    const uint32_t *rows;
+    uint32_t count;
+
+    DtHistogram histogram;
+    bool owns_histogram;
+    DtBinRun *runs; /* for each feature of the histogram */
+} Binned;
+
+static DtBinRun *run_of(const Binned *binned, uint32_t feature)
+{
+    return &binned->runs[feature - binned->histogram.first_feature];
+}
+
+/* Level i has cell i x `step`. */
+static void score_levels(const Binned *binned, uint32_t feature, const int64_t *cells, size_t step,
+                         const int64_t *missing)
+{
+    DtSearch *search = binned->search;
+    DtShape shape = binned->criterion->shape;
+
+    dt_levels_clear(search->host, &search->level_table, binned->criterion);
+    for (uint32_t level = 0; level < binned->criterion->data.features[feature].level_count; level++)
+        dt_levels_add_sums(search->host, &search->level_table, shape, level,
+                           cells + level * step * dt_sums_width(shape));
+    dt_search_levels(search, feature, dt_sums_rows(shape, missing) > 0 ? missing : NULL);
+}
+
+static void score_feature(const Binned *binned, uint32_t feature, double *reaches)
+{
+    DtSearch *search = binned->search;
+    DtBinRun *run = run_of(binned, feature);
+    const int64_t *missing = dt_histogram_cell(&binned->histogram, feature, DT_BINS);
+
+    *run = (DtBinRun){
+        .coding = &binned->codes->codings[feature],
+        .shift = DT_BIN_SHIFT,
+        .bin_count = DT_BINS,
+        .cells = dt_histogram_cell(&binned->histogram, feature, 0),
+        .missing = dt_sums_rows(binned->criterion->shape, missing) > 0 ? missing : NULL,
+        .reaches = reaches,
+        .greatest_reach = DT_NO_GAIN,
+    };
+    if ((int32_t)feature == search->question.skipped_feature ||
+        !dt_has_bins(&binned->criterion->data.features[feature]))
+        return;
+    if (dt_search_is_categorical(search, feature))
+        score_levels(binned, feature, run->cells, DT_BINS / DT_SLOTS, missing);
+    else
+        dt_score_bins(search, feature, run);
+}
+
+static bool must_open(const DtBinRun *run, uint32_t bin, double needed)
+{
+    return run->reaches[bin] > needed && isnan(dt_bin_value(run, bin));
+}
+
+/* The finest bins that are still worth their own cost, for `rows` rows with so many codes. */
+static int fine_shift(const Binned *binned, uint32_t rows, uint32_t code_count)
+{
+    size_t width = binned->histogram.width;
+    double most = DT_FINE_BINS_PER_ROOT * rows / sqrt(binned->count);
+    int shift = 0;
+
+    most = DT_MIN(most, (double)DT_MAX_HISTOGRAM_BYTES / (double)(sizeof(int64_t) * width));
+    if (binned->criterion->shape.kind != DT_GAIN_SQUARES)
+        most = DT_MIN(most, 2.0 * rows / (double)width);
+    while (shift < DT_BIN_SHIFT && code_count >> shift > most)
+        shift++;
+    return shift;
+}
+
+/* Narrows a feature's run to the bins from `first` to `last`, made finer. Gives their rows. */
+static DtCodedRow *zoom_in(const Binned *binned, uint32_t feature, uint32_t first, uint32_t last,
+                           uint32_t *row_count)
+{
+    const DtHost *host = binned->search->host;
+    DtBinScratch *scratch = binned->scratch;
+    DtBinRun *run = run_of(binned, feature);
+    size_t width = binned->histogram.width;
+    uint32_t code_count = (last + 1 - first) << DT_BIN_SHIFT;
+
+    *row_count = 0;
+    for (uint32_t bin = first; bin <= last; bin++)
+        *row_count += dt_bin_rows(binned->criterion->shape, run, bin);
+
+    DtCodedRow *rows = DT_SCRATCH(host, &scratch->coded_rows, DtCodedRow, *row_count + 1);
+
+    run->first_code = first << DT_BIN_SHIFT;
+    run->shift = fine_shift(binned, *row_count, code_count);
+    run->bin_count = code_count >> run->shift;
+    run->reaches = DT_SCRATCH(host, &scratch->fine_reaches, double, run->bin_count);
+
+    int64_t *cells = DT_POOL_NEW(host, &scratch->zooms, int64_t, (run->bin_count + 1) * width);
+    int64_t *below = cells + run->bin_count * width;
+
+    dt_histogram_sum(&binned->histogram, feature, first, below);
+    dt_codes_select(host, binned->codes, feature, run->first_code, code_count, binned->rows,
+                    binned->count, rows);
+    memset(cells, 0, run->bin_count * width * sizeof(int64_t));
+    dt_cells_add_rows(host, cells, run->shift, binned->criterion, rows, *row_count);
+    run->cells = cells;
+    run->below = below;
+    return rows;
+}
+
+static void open_bins(const Binned *binned, uint32_t feature, double needed, const DtCodedRow *rows,
+                      uint32_t row_count)
+{
+    const DtHost *host = binned->search->host;
+    DtBinScratch *scratch = binned->scratch;
+    DtShape shape = binned->criterion->shape;
+    DtBinRun *run = run_of(binned, feature);
+    uint32_t *ends = DT_POOL_NEW(host, &scratch->zooms, uint32_t, run->bin_count);
+    uint32_t places = 1; /* place 0 would read as closed */
+    int shift = run->shift;
+
+    for (uint32_t bin = 0; bin < run->bin_count; bin++) {
+        ends[bin] = must_open(run, bin, needed) ? places : 0;
+        places += ends[bin] != 0 ? dt_bin_rows(shape, run, bin) : 0;
+    }
+
+    uint32_t *unsorted = DT_SCRATCH(host, &scratch->entries, uint32_t, places);
+
+    for (const DtCodedRow *coded = rows; coded < rows + row_count; coded++) {
+        if (ends[coded->code >> shift] != 0)
+            unsorted[ends[coded->code >> shift]++] = coded->row;
+    }
+
+    /* Bins rise with their values, so one sort of all leaves each bin in its place. */
+    run->ends = ends;
+    run->entries = DT_POOL_NEW(host, &scratch->zooms, DtEntry, places);
+    dt_data_sort_rows(host, &scratch->sorter, &binned->criterion->data, feature, unsorted + 1,
+                      places - 1, run->entries + 1);
+}
+
+/* Makes the feature's score exact if it can come near the bar. */
+static void refine_feature(const Binned *binned, uint32_t feature, double bar)
+{
+    DtSearch *search = binned->search;
+    DtBinRun *run = run_of(binned, feature);
+    double needed = dt_needed_reach(search, feature, bar);
+    uint32_t first = DT_BINS;
+    uint32_t last = 0;
+    bool opens = false;
+    uint32_t row_count;
+
+    for (uint32_t bin = 0; bin < DT_BINS; bin++) {
+        if (run->reaches[bin] > needed) {
+            first = DT_MIN(first, bin);
+            last = bin;
+            opens |= must_open(run, bin, needed);
+        }
+    }
+    if (!opens)
+        return;
+
+    const DtCodedRow *rows = zoom_in(binned, feature, first, last, &row_count);
+
+    dt_score_bins(search, feature, run);
+    needed = dt_needed_reach(search, feature, bar);
+    if (run->greatest_reach <= needed)
+        return;
+    open_bins(binned, feature, needed, rows, row_count);
+
+    DtWalk walk = dt_open_bins_walk(search, feature, run);
+
+    dt_search_ordered(&walk);
+}
+
+/* The most promising features go first, since each one that is refined may raise the bar. */
+static void refine_features(const Binned *binned)
+{
+    DtSearch *search = binned->search;
+    DtBinScratch *scratch = binned->scratch;
+    uint32_t count = binned->histogram.feature_count;
+    double *keys = DT_SCRATCH(search->host, &scratch->sorter.values, double, count);
+    DtEntry *order = DT_SCRATCH(search->host, &scratch->order, DtEntry, count);
+    double bar = dt_search_bar(search);
+
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = -binned->runs[i].greatest_reach;
+    dt_sort(search->host, &scratch->sorter.sort, keys, count, order);
+
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t feature = binned->histogram.first_feature + dt_entry_row(order[i]);
+        DtPool before = scratch->zooms;
+
+        if (run_of(binned, feature)->greatest_reach <= dt_needed_reach(search, feature, bar))
+            continue;
+        refine_feature(binned, feature, bar);
+        if (search->scores[feature] > bar)
+            bar = dt_search_bar(search);
+        else if (search->scores[feature] < bar - 2 * search->tolerance)
+            dt_pool_rewind(search->host, &scratch->zooms, before);
+    }
+}
+
+static void search_histogram(Binned *binned)
+{
+    const DtHost *host = binned->search->host;
+    size_t count = binned->histogram.feature_count;
+    double *reaches = DT_SCRATCH(host, &binned->scratch->reaches, double, count *DT_BINS);
+
+    dt_pool_clear(host, &binned->scratch->zooms);
+    binned->runs = DT_SCRATCH(host, &binned->scratch->runs, DtBinRun, count);
+    for (size_t i = 0; i < count; i++) {
+        score_feature(binned, binned->histogram.first_feature + (uint32_t)i, reaches + i * DT_BINS);
+        dt_check_cancel(host);
+    }
+    refine_features(binned);
+}
+
+static void release_own_histogram(const Binned *binned)
+{
+    if (binned->owns_histogram)
+        dt_release(binned->search->host, binned->histogram.cells);
+}
+
+/* Returns the feature after the last that it could take. */
+static uint32_t search_features(Binned *binned, uint32_t first, uint32_t end)
+{
+    release_own_histogram(binned);
+    binned->owns_histogram = true;
+    binned->histogram = dt_histogram_plan(binned->criterion->shape, first, end);
+    dt_histogram_fill(binned->search->host, &binned->histogram, binned->codes, binned->criterion,
+                      binned->rows, binned->count);
+    search_histogram(binned);
+    return first + binned->histogram.feature_count;
+}
+
+static DtWalk make_walk(DtSearch *search, void *method, uint32_t feature)
+{
+    Binned *binned = method;
+
+    if (feature - binned->histogram.first_feature >= binned->histogram.feature_count)
+        search_features(binned, feature, feature + 1);
+    return dt_open_bins_walk(search, feature, run_of(binned, feature));
+}
+
+static void score_levels_by_code(const Binned *binned, uint32_t feature, uint32_t level_count)
+{
+    DtSearch *search = binned->search;
+    size_t width = dt_sums_width(binned->criterion->shape);
+    DtCodedRow *rows =
+        DT_SCRATCH(search->host, &binned->scratch->coded_rows, DtCodedRow, binned->count + 1);
+    int64_t *cells =
+        DT_SCRATCH(search->host, &binned->scratch->level_cells, int64_t, (level_count + 1) * width);
+
+    dt_codes_select(search->host, binned->codes, feature, 0, DT_MISSING_CODE + 1, binned->rows,
+                    binned->count, rows);
+    for (uint32_t i = 0; i < binned->count; i++)
+        rows[i].code = DT_MIN(rows[i].code, level_count);
+    memset(cells, 0, (level_count + 1) * width * sizeof(int64_t));
+    dt_cells_add_rows(search->host, cells, 0, binned->criterion, rows, binned->count);
+    score_levels(binned, feature, cells, 1, cells + level_count * width);
+}
+
+/* A cell for each level is quicker than sorting, unless most cells would stay empty. */
+static void score_many_levels(const Binned *binned, uint32_t feature)
+{
+    DtSearch *search = binned->search;
+    const DtColumn *column = &binned->criterion->data.features[feature];
+    size_t cell_values = column->level_count * dt_sums_width(binned->criterion->shape);
+
+    if (dt_levels_are_codes(column) &&
+        cell_values <= DT_MIN((size_t)binned->count * CELL_VALUES_PER_ROW,
+                              DT_MAX_HISTOGRAM_BYTES / sizeof(int64_t))) {
+        score_levels_by_code(binned, feature, column->level_count);
+        return;
+    }
+
+    DtEntry *entries = DT_SCRATCH(search->host, &binned->scratch->entries, DtEntry, binned->count);
+
+    dt_data_sort_rows(search->host, &binned->scratch->sorter, &binned->criterion->data, feature,
+                      binned->rows, binned->count, entries);
+    dt_lists_search_feature(search, (DtLists){entries, 0, binned->count}, feature);
+}
+
+void dt_bins_search(DtSearch *search, DtBinScratch *scratch, const DtCodes *codes,
+                    const DtHistogram *histogram, const uint32_t *rows, uint32_t count)
+{
+    const DtData *data = &search->question.criterion->data;
+    Binned binned = {search, search->question.criterion, scratch, codes, rows, .count = count};
+
+    dt_search_begin(search);
+    if (histogram != NULL) {
+        binned.histogram = *histogram;
+        search_histogram(&binned);
+    } else {
+        for (uint32_t feature = 0; feature < data->feature_count;)
+            feature = search_features(&binned, feature, data->feature_count);
+    }
+    for (uint32_t feature = 0; feature < data->feature_count; feature++) {
+        if (!dt_has_bins(&data->features[feature]) &&
+            (int32_t)feature != search->question.skipped_feature)
+            score_many_levels(&binned, feature);
+    }
+    dt_search_finish(search, make_walk, &binned);
+    release_own_histogram(&binned);
+}

@@ -1,0 +1,45 @@
+/* The sums of each level of a categorical feature in one node, without the zeroes. */
+#pragma once
+
+#include "engine/criterion/quantizer.h"
+
+/* Stands for the rows that lack the feature, when their side is learned. It comes last. */
+#define DT_MISSING_LEVEL UINT32_MAX
+
+typedef struct DtAmount {
+    int64_t amount;
+    int32_t column;
+} DtAmount;
+
+typedef struct DtLevel {
+    int64_t rows;
+    int64_t weight;
+    size_t first_amount;
+    uint32_t amount_count;
+    uint32_t level;
+} DtLevel;
+
+/* Starts as all zeroes, and keeps its memory from use to use. */
+typedef struct DtLevelTable {
+    DtLevel *levels; /* rising */
+    uint32_t level_count;
+    size_t level_capacity;
+    DtAmount *amounts;
+    size_t amount_count;
+    size_t amount_capacity;
+    int64_t *total; /* the sums of all its levels */
+    int64_t *one_level;
+} DtLevelTable;
+
+void dt_levels_clear(const DtHost *host, DtLevelTable *table, const DtCriterion *criterion);
+
+/* Does nothing for sums without rows. */
+void dt_levels_add_sums(const DtHost *host, DtLevelTable *table, DtShape shape, uint32_t level,
+                        const int64_t *sums);
+
+/* Adds the levels of entries sorted by the feature, none of them missing. */
+void dt_levels_add_entries(const DtHost *host, DtLevelTable *table, const DtCriterion *criterion,
+                           uint32_t feature, const DtEntry *entries, uint32_t count);
+
+/* No subset gains more than parting all the levels would. Infinite unless gains are squares. */
+double dt_levels_reach(DtShape shape, const DtLevelTable *table);

@@ -1,0 +1,21 @@
+/* Where the engine changes method. These were measured; they change its speed, not its trees. */
+#pragma once
+
+/* Nodes up to this size are searched by sorted lists, and larger ones by histograms. */
+#define DT_SORTED_ROWS 2048
+#define DT_SORTED_ROWS_FOR_CHEAP_BINS 512
+
+/* With more classes, histograms are wide and their reaches loose: sort all that fits. */
+#define DT_MANY_CLASSES 12
+#define DT_MAX_SORTED_ENTRIES ((size_t)4 * 1024 * 1024)
+
+/* A zoom over all of a node would have this many bins for each square root of its rows. */
+#define DT_FINE_BINS_PER_ROOT 16.0
+#define DT_MAX_HISTOGRAM_BYTES ((size_t)8 * 1024 * 1024)
+
+/* Threads start only for this many values times trees, and share only nodes this large. */
+#define DT_MIN_THREADED_WORK 200000
+#define DT_MIN_SHARED_ROWS 2048
+
+/* Long loops check for cancellation after about this many values. */
+#define DT_CANCEL_STRIDE ((uint32_t)1 << 18)

@@ -1,0 +1,212 @@
+/* dtree_prune: shows another subtree of a model's pruning sequence. */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "fmgr.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "engine/model/pruning.h"
+#include "pg/json_builder.h"
+#include "pg/model_datum.h"
+#include "pg/pg_host.h"
+#include "pg/train/notices.h"
+
+enum {
+    MODEL,
+    LEAVES,
+    ALPHA,
+    RULE
+};
+
+/* In dtree_classify(dtree_prune(model, 4), s), the same call comes for every row. */
+typedef struct LastCall {
+    DtDigest model;
+    DtPruning pruning;
+    Datum result;
+} LastCall;
+
+static const char *const rule_names[] = {
+    [DT_PRUNE_MIN] = "min", [DT_PRUNE_1SE] = "1se", [DT_PRUNE_NONE] = "none"};
+
+static _Noreturn void refuse_argument(const char *name, const char *takes)
+{
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("argument \"%s\" must be %s", name, takes));
+}
+
+static DtPruning read_pruning(FunctionCallInfo fcinfo)
+{
+    if (!PG_ARGISNULL(LEAVES) + !PG_ARGISNULL(ALPHA) + !PG_ARGISNULL(RULE) != 1)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("dtree_prune takes exactly one of \"leaves\", \"alpha\" and \"rule\""),
+                errhint("For example, dtree_prune(model, leaves => 4)."));
+
+    if (!PG_ARGISNULL(LEAVES)) {
+        if (PG_GETARG_INT32(LEAVES) < 1)
+            refuse_argument("leaves", "at least 1");
+        return (DtPruning){.rule = DT_PRUNE_LEAVES, .leaves = PG_GETARG_INT32(LEAVES)};
+    }
+    if (!PG_ARGISNULL(ALPHA)) {
+        if (!isfinite(PG_GETARG_FLOAT8(ALPHA)) || PG_GETARG_FLOAT8(ALPHA) < 0)
+            refuse_argument("alpha", "a finite number of at least 0");
+        return (DtPruning){.rule = DT_PRUNE_ALPHA, .alpha = PG_GETARG_FLOAT8(ALPHA)};
+    }
+
+    const char *name = TextDatumGetCString(PG_GETARG_DATUM(RULE));
+
+    for (DtPruneRule rule = 0; rule < lengthof(rule_names); rule++) {
+        if (strcmp(name, rule_names[rule]) == 0)
+            return (DtPruning){.rule = rule};
+    }
+    refuse_argument("rule", "\"min\", \"1se\" or \"none\"");
+}
+
+static void check_pruning(const DtModel *model, DtPruning pruning)
+{
+    /* A single leaf needs no validation to be chosen. */
+    if ((pruning.rule == DT_PRUNE_MIN || pruning.rule == DT_PRUNE_1SE) &&
+        model->summary.folds == 0 && model->node_count > 1)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("rule \"%s\" needs a cross-validated model", rule_names[pruning.rule]),
+                errhint("Prune by \"leaves\" or \"alpha\", or train with the option \"cv\"."));
+}
+
+static bool wants_more_than(const DtSize *largest, const DtModel *model, DtPruning pruning)
+{
+    switch (pruning.rule) {
+    case DT_PRUNE_MIN:
+        return !dt_keeps_least_error(model);
+    case DT_PRUNE_1SE:
+        return model->summary.one_se_leaves > largest->leaves;
+    case DT_PRUNE_ALPHA:
+        return pruning.alpha < largest->alpha;
+    case DT_PRUNE_LEAVES:
+        return pruning.leaves > largest->leaves;
+    default:
+        return true;
+    }
+}
+
+/* The result's alpha and options must describe the tree that it has, not the one asked for. */
+static DtPruning limit_to_kept(const DtModel *model, DtPruning pruning)
+{
+    const DtSize *largest = &model->sizes[model->size_count - 1];
+
+    if (!model->summary.truncated || !wants_more_than(largest, model, pruning))
+        return pruning;
+    ereport(NOTICE, errmsg("the model keeps no tree of more than %d leaves", largest->leaves),
+            errhint("Train again with the option \"leaves\", \"alpha\" or \"prune\"."));
+    return (DtPruning){.rule = DT_PRUNE_LEAVES, .leaves = largest->leaves};
+}
+
+static void show_size(DtModel *model, DtPruning pruning)
+{
+    DtSummary *summary = &model->summary;
+
+    if (pruning.rule == DT_PRUNE_1SE && !dt_keeps_least_error(model))
+        pruning = (DtPruning){.rule = DT_PRUNE_LEAVES, .leaves = summary->one_se_leaves};
+
+    int32 count = (int32)model->size_count;
+    int32 size = dt_choose_size(model->sizes, count, (int32)(model->node_count + 1) / 2, pruning);
+    DtSize shown = size < count ? model->sizes[size] : (DtSize){.validation = {NAN, NAN, NAN}};
+
+    /* The held-out labels are known only for the tree that training chose. */
+    if (size != summary->shown_size || shown.validation.error != summary->validation.error ||
+        shown.validation.accuracy != summary->validation.accuracy)
+        model->confusion_count = 0;
+    summary->shown_size = size;
+    summary->validation = shown.validation;
+    summary->alpha = pruning.rule == DT_PRUNE_ALPHA ? pruning.alpha : shown.alpha;
+}
+
+static const char *options_with(const DtModel *model, DtPruning pruning)
+{
+    static const char *const keys[] = {"prune", "alpha", "leaves"};
+    Datum others = JsonbPGetDatum(dt_model_options(model));
+    DtJson json = {0};
+
+    for (size_t i = 0; i < lengthof(keys); i++)
+        others = DirectFunctionCall2(jsonb_delete, others, CStringGetTextDatum(keys[i]));
+    dt_json_begin_object(&json, NULL);
+    dt_json_add_members(&json, DatumGetJsonbP(others));
+    if (pruning.rule == DT_PRUNE_LEAVES)
+        dt_json_add_integer(&json, "leaves", pruning.leaves);
+    else if (pruning.rule == DT_PRUNE_ALPHA)
+        dt_json_add_figure(&json, "alpha", pruning.alpha);
+    else
+        dt_json_add_text(&json, "prune", rule_names[pruning.rule]);
+    dt_json_end_object(&json);
+    return dt_to_utf8(JsonbToCString(NULL, &dt_json_finish(&json)->root, 0));
+}
+
+/* Packing drops the old text. */
+static void set_options(DtModel *model, const char *options)
+{
+    size_t bytes = strlen(options) + 1;
+    char *texts = palloc(model->text_bytes + bytes);
+
+    memcpy(texts, model->texts, model->text_bytes);
+    memcpy(texts + model->text_bytes, options, bytes);
+    model->summary.options = model->text_bytes;
+    model->texts = texts;
+    model->text_bytes += bytes;
+}
+
+static Datum prune(DtNotices *notices, Datum datum, DtPruning pruning)
+{
+    DtModel model = *dt_model_from_datum(datum);
+
+    check_pruning(&model, pruning);
+    pruning = limit_to_kept(&model, pruning);
+    show_size(&model, pruning);
+    if (pruning.rule == DT_PRUNE_LEAVES)
+        dt_notice_fewer_leaves(notices, &model, pruning.leaves);
+    set_options(&model, options_with(&model, pruning));
+    return dt_model_to_datum(&model);
+}
+
+static bool is_repeated(const LastCall *last, Datum model, DtPruning pruning)
+{
+    return last != NULL && dt_model_has_key(model, &last->model) &&
+           last->pruning.rule == pruning.rule && last->pruning.alpha == pruning.alpha &&
+           last->pruning.leaves == pruning.leaves;
+}
+
+static void remember(FmgrInfo *function, LastCall call)
+{
+    const LastCall *earlier = function->fn_extra;
+    MemoryContext memory =
+        AllocSetContextCreate(function->fn_mcxt, "dtree pruned model", ALLOCSET_SMALL_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(memory);
+    LastCall *last = palloc(sizeof(LastCall));
+
+    *last = (LastCall){call.model, call.pruning, datumCopy(call.result, false, -1)};
+    function->fn_extra = last;
+    MemoryContextSwitchTo(caller);
+
+    /* The earlier result was handed out, so it goes only when this row's memory does. */
+    if (earlier != NULL)
+        MemoryContextSetParent(GetMemoryChunkContext(unconstify(LastCall *, earlier)), caller);
+}
+
+PG_FUNCTION_INFO_V1(dtree_prune);
+Datum dtree_prune(PG_FUNCTION_ARGS)
+{
+    if (PG_ARGISNULL(MODEL))
+        PG_RETURN_NULL();
+
+    Datum model = PG_GETARG_DATUM(MODEL);
+    DtPruning pruning = read_pruning(fcinfo);
+    const LastCall *last = fcinfo->flinfo->fn_extra;
+
+    if (is_repeated(last, model, pruning))
+        return last->result;
+
+    Datum result = prune(dt_notices_for(fcinfo), model, pruning);
+
+    remember(fcinfo->flinfo, (LastCall){dt_model_key(model), pruning, result});
+    return result;
+}
