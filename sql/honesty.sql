@@ -80,5 +80,32 @@ FROM trials WHERE strength > 0 GROUP BY kind ORDER BY kind;
 -- Over all kinds, chance averages out and a bias would show.
 SELECT abs(avg(real_error - claimed)) < 0.025 AS unbiased FROM trials;
 
+-- Rows that repeat because their product does are no copies, though some products are never
+-- returned, or each has a fixed fee. The best accuracy is 89%, and the best error 0.
+CREATE TABLE orders AS
+SELECT 'sku' || c AS sku, c * 37 % 101 + 0.99 AS price, c * 13 % 47 AS grams, draw(2, c, 1) AS fee,
+       draw(1, i, 2) < CASE WHEN c * c % 7 < 2 THEN 0 ELSE 0.8 END AS returned
+FROM generate_series(1, 5000) i, LATERAL (SELECT floor(draw(1, i, 1) * 60)::integer AS c) product;
+SELECT (dtree_info(dtree_train(o, 'returned', '{"features": ["price", "grams"]}')) -> 'cv_accuracy')::float8
+           > 0.86 AS learns_returns,
+       (dtree_info(dtree_train(o, 'fee', '{"exclude": ["returned"]}')) -> 'cv_error')::float8
+           < 0.01 AS learns_fees
+FROM orders o;
+
+-- Nor are the chance twins of a rounded measurement, so leave-one-out remains.
+SELECT count(*) FILTER (WHERE dtree_info(model) -> 'folds' = '300') AS of_twenty
+FROM (SELECT dtree_train(s, 'y', '{"exclude": ["seed"]}') AS model
+      FROM (SELECT seed, round(draw(seed, i, 1) * 1000) / 10 AS x, draw(seed, i, 2) < draw(seed, i, 1) AS y
+            FROM generate_series(1, 20) seed, generate_series(1, 300) i) s
+      GROUP BY seed) models;
+
+-- Coin flips that a join has multiplied stay coin flips, however few the features and many the copies.
+SELECT size, copies, features, (dtree_info(dtree_train(s, 'y', jsonb_build_object('features', features)))
+                                -> 'cv_error')::float8 > 0.8 AS claims_nothing
+FROM (VALUES (50, 10, '{a, b}'::text[]), (40, 20, '{a, b}'), (1000, 5, '{a}')) t (size, copies, features),
+     LATERAL (SELECT draw(3, i, 1) AS a, draw(3, i, 2) AS b, draw(3, i, 3) < 0.5 AS y
+              FROM generate_series(1, size) i, generate_series(1, copies)) s
+GROUP BY size, copies, features ORDER BY size;
+
 RESET search_path;
 DROP SCHEMA honesty CASCADE;
