@@ -2,32 +2,30 @@
 
 #include <string.h>
 
-#include "engine/kernels/avx512/avx512.h"
-#include "engine/support/tuning.h"
-
 #define TILE_ROWS 128
 #define ROWS_PER_JOB 8192
 #define BATCH_ROWS 1024
 
-/* Beside the DtSides: the code does not tell, so the value must. */
+/* In place of a DtSide, where a row's code does not settle its side and its value must be read. */
 #define ASK_ROW (DT_NO_SIDE + 1)
 
 typedef struct Coder {
     const DtData *data;
     DtCodes *codes;
     _Atomic uint64_t *mixed_slots; /* for each feature */
-    DtRowSorter *sorters;          /* for each worker */
+    DtRowSorter *sorters;          /* for each thread */
     const uint32_t *new_order;     /* when the codes exist and are only being reordered */
 } Coder;
 
-static void plan_feature(DtThread *worker, void *context, size_t feature)
+static void plan_feature(DtThread *thread, void *context, size_t feature)
 {
     const Coder *coder = context;
 
-    dt_plan_coding(&worker->host, &coder->sorters[worker->index], coder->data, (uint32_t)feature,
+    dt_plan_coding(&thread->host, &coder->sorters[thread->index], coder->data, (uint32_t)feature,
                    &coder->codes->codings[feature]);
 }
 
+/* A tile is so few rows that they stay in the cache while each feature is read from them. */
 static void code_tile(const Coder *coder, uint32_t first_row, uint32_t count)
 {
     const DtData *data = coder->data;
@@ -44,7 +42,7 @@ static void code_tile(const Coder *coder, uint32_t first_row, uint32_t count)
         for (uint32_t i = 0; i < TILE_ROWS; i++)
             values[i] = rows[i][position];
 
-        /* Each feature asks for another eighth of the next tile's rows, at its own cache line. */
+        /* Prefetch the next tile. The eight features of a cache line share the rows among them. */
         for (uint32_t i = feature % DT_VALUES_PER_CACHE_LINE; i < TILE_ROWS;
              i += DT_VALUES_PER_CACHE_LINE)
             __builtin_prefetch(rows[TILE_ROWS + i] + position);
@@ -56,7 +54,7 @@ static void code_tile(const Coder *coder, uint32_t first_row, uint32_t count)
         }
 
         uint64_t mixed_slots =
-            dt_code_values(&all.codings[feature], all.use_avx512, values, count, codes);
+            all.kernels->code_values(&all.codings[feature], values, count, codes);
 
         if (mixed_slots & ~coder->mixed_slots[feature])
             coder->mixed_slots[feature] |= mixed_slots;
@@ -76,7 +74,7 @@ static void bin_tile(const DtCodes *codes, uint32_t features, uint32_t first_row
     }
 }
 
-static void code_rows(DtThread *worker, void *context, size_t job)
+static void code_rows(DtThread *thread, void *context, size_t job)
 {
     const Coder *coder = context;
     uint32_t end = (uint32_t)DT_MIN((job + 1) * ROWS_PER_JOB, coder->data->row_count);
@@ -87,11 +85,11 @@ static void code_rows(DtThread *worker, void *context, size_t job)
         if (coder->new_order == NULL)
             code_tile(coder, first, count);
         bin_tile(coder->codes, coder->data->feature_count, first, count);
-        dt_check_cancel(&worker->host);
+        dt_check_cancel(&thread->host);
     }
 }
 
-/* A row that nearly fills a cache line, or an even part of one, is padded so as to span one. */
+/* Bins that nearly fill a cache line, or a half or quarter, are padded so as never to span two. */
 static size_t padded_row(size_t features)
 {
     for (size_t bytes = DT_CACHE_LINE_BYTES / 4; bytes <= DT_CACHE_LINE_BYTES; bytes *= 2) {
@@ -106,7 +104,7 @@ static size_t job_count(const DtData *data)
     return (data->row_count + ROWS_PER_JOB - 1) / ROWS_PER_JOB;
 }
 
-DtCodes *dt_codes_create(DtTeam *team, const DtData *data, bool use_avx512)
+DtCodes *dt_codes_create(DtTeam *team, const DtData *data)
 {
     const DtHost *host = &dt_team_leader(team)->host;
     DtCodes *codes = DT_NEW(host, DtCodes, 1);
@@ -124,7 +122,7 @@ DtCodes *dt_codes_create(DtTeam *team, const DtData *data, bool use_avx512)
         .column_stride = data->row_count,
         .bins = DT_NEW(host, uint8_t, padded_row(features) * data->row_count),
         .row_stride = padded_row(features),
-        .use_avx512 = use_avx512,
+        .kernels = data->kernels,
     };
     dt_team_for_each(team, features, plan_feature, &coder);
     dt_team_for_each(team, job_count(data), code_rows, &coder);
@@ -133,13 +131,13 @@ DtCodes *dt_codes_create(DtTeam *team, const DtData *data, bool use_avx512)
     return codes;
 }
 
-static void reorder_column(DtThread *worker, void *context, size_t feature)
+static void reorder_column(DtThread *thread, void *context, size_t feature)
 {
     const Coder *coder = context;
     uint32_t count = coder->data->row_count;
     uint16_t *column = coder->codes->codes + feature * coder->codes->column_stride;
     uint16_t *old =
-        DT_SCRATCH(&worker->host, &coder->sorters[worker->index].values, uint16_t, count);
+        DT_SCRATCH(&thread->host, &coder->sorters[thread->index].values, uint16_t, count);
 
     memcpy(old, column, count * sizeof(uint16_t));
     for (uint32_t row = 0; row < count; row++)
@@ -158,8 +156,8 @@ void dt_codes_reorder(DtTeam *team, DtCodes *codes, const DtData *data, const ui
 
     dt_team_for_each(team, data->feature_count, reorder_column, &coder);
     dt_team_for_each(team, job_count(data), code_rows, &coder);
-    for (int worker = 0; worker < dt_team_size(team); worker++)
-        dt_release(host, coder.sorters[worker].values.memory);
+    for (int thread = 0; thread < dt_team_size(team); thread++)
+        dt_release(host, coder.sorters[thread].values.memory);
 }
 
 /* A loop of nothing but loads keeps the most cache misses under way at once. */
@@ -175,25 +173,6 @@ static uint32_t fetch_codes(const DtCodes *codes, uint32_t feature, const uint32
     return count;
 }
 
-static uint32_t filter_rows(const DtCodes *codes, const uint32_t *rows, const uint16_t *fetched,
-                            uint32_t count, uint32_t first_code, uint32_t code_count,
-                            DtCodedRow *found)
-{
-    size_t found_count = 0;
-
-#ifdef DT_HAVE_AVX512
-    if (codes->use_avx512)
-        return dt_avx512_filter_rows(rows, fetched, count, first_code, code_count, found);
-#endif
-    for (size_t i = 0; i < count; i++) {
-        uint32_t code = fetched[i] - first_code;
-
-        found[found_count] = (DtCodedRow){rows[i], code};
-        found_count += code < code_count;
-    }
-    return (uint32_t)found_count;
-}
-
 void dt_codes_select(const DtHost *host, const DtCodes *codes, uint32_t feature,
                      uint32_t first_code, uint32_t code_count, const uint32_t *rows, uint32_t count,
                      DtCodedRow *found)
@@ -203,7 +182,8 @@ void dt_codes_select(const DtHost *host, const DtCodes *codes, uint32_t feature,
     for (uint32_t first = 0; first < count; first += BATCH_ROWS) {
         uint32_t some = fetch_codes(codes, feature, rows + first, count - first, fetched);
 
-        found += filter_rows(codes, rows + first, fetched, some, first_code, code_count, found);
+        found +=
+            codes->kernels->filter_rows(rows + first, fetched, some, first_code, code_count, found);
         dt_check_cancel(host);
     }
 }
@@ -230,6 +210,8 @@ static DT_INLINE void find_sides(bool ordered, const DtHost *host, const DtCodes
 
         for (size_t i = 0; i < some; i++, rows++) {
             uint32_t code = fetched[i];
+
+            /* Only the missing code has the top bit, which turns DT_RIGHT into DT_NO_SIDE. */
             uint32_t side = ordered ? (code > cut) + (code >> DT_CODE_BITS)
                                     : slot_sides[code / DT_CODES_PER_SLOT];
 

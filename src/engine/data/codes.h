@@ -5,7 +5,6 @@
 #pragma once
 
 #include "engine/data/coding.h"
-#include "engine/model/route.h"
 #include "engine/support/team.h"
 
 #define DT_BIN_SHIFT 8
@@ -13,35 +12,35 @@
 /* The bins of a feature's values. This is also the number of the bin for missing ones. */
 #define DT_BINS (DT_MISSING_CODE >> DT_BIN_SHIFT)
 
-typedef struct DtCodes {
+struct DtCodes {
     DtCoding *codings; /* for each feature */
     uint16_t *codes;
     size_t column_stride;
     uint8_t *bins;
     size_t row_stride;
-    bool use_avx512;
-} DtCodes;
+    const DtKernels *kernels;
+};
 
-/* A category with too many levels for bins, but not for this, has its levels as its codes. */
+/* A category with too many levels for bins has each level's index as its code, if those fit. */
 static inline bool dt_levels_are_codes(const DtColumn *feature)
 {
     return !dt_has_bins(feature) && feature->level_count <= DT_MISSING_CODE;
 }
 
 /* Some of a node's rows with their codes for one feature. */
-typedef struct DtCodedRow {
+struct DtCodedRow {
     uint32_t row;
     uint32_t code;
-} DtCodedRow;
+};
 
-DtCodes *dt_codes_create(DtTeam *team, const DtData *data, bool use_avx512);
+DtCodes *dt_codes_create(DtTeam *team, const DtData *data);
 
 /* Row i gets the codes that row order[i] had. */
 void dt_codes_reorder(DtTeam *team, DtCodes *codes, const DtData *data, const uint32_t *order);
 
 /*
- * Finds the rows whose codes are among the `code_count` from `first_code` on, and gives the codes
- * less that. `found` must have room for one more than those.
+ * Finds the rows whose codes are among the `code_count` from `first_code` on, and gives their codes
+ * counted from there. `found` must have room for one row more than it gets.
  */
 void dt_codes_select(const DtHost *host, const DtCodes *codes, uint32_t feature,
                      uint32_t first_code, uint32_t code_count, const uint32_t *rows, uint32_t count,

@@ -1,6 +1,5 @@
 #include "engine/data/coding.h"
 
-#include "engine/kernels/avx512/avx512.h"
 #include "engine/support/hash.h"
 
 #define MAX_SAMPLE 4096
@@ -72,6 +71,8 @@ static uint32_t choose_edges(const Sample *sample, double *edges)
             continue;
         }
         passed_rows += sample->counts[i];
+
+        /* The quantile 3p^2 - 2p^3 rises slowly near p = 0 and p = 1. */
         if (light_values <= free_slots ||
             passed_rows > place * place * (3 - 2 * place) * light_rows) {
             edges[used++] = sample->values[i];
@@ -102,18 +103,4 @@ void dt_plan_coding(const DtHost *host, DtRowSorter *sorter, const DtData *data,
     }
     for (uint32_t slot = used; slot < DT_SLOTS; slot++)
         coding->edges[slot] = NAN;
-}
-
-uint64_t dt_code_values(const DtCoding *coding, bool use_avx512, const double *values,
-                        uint32_t count, uint16_t *codes)
-{
-    uint64_t mixed_slots = 0;
-
-#ifdef DT_HAVE_AVX512
-    if (use_avx512)
-        return dt_avx512_code_values(coding, values, count, codes);
-#endif
-    for (uint32_t i = 0; i < count; i++)
-        codes[i] = (uint16_t)dt_code_of(coding, values[i], &mixed_slots);
-    return mixed_slots;
 }

@@ -8,7 +8,6 @@
 #include <math.h>
 
 #include "engine/data/data.h"
-#include "engine/support/cpu.h"
 
 #define DT_CODE_BITS 15
 #define DT_MISSING_CODE (1U << DT_CODE_BITS)
@@ -18,13 +17,13 @@
 #define DT_SLOTS (1U << DT_SLOT_BITS)
 #define DT_CODES_PER_SLOT (DT_MISSING_CODE >> DT_SLOT_BITS)
 
-typedef struct DtCoding {
+struct DtCoding {
     double edges[DT_SLOTS];  /* each slot's least value; NaN for slots not in use */
     double slopes[DT_SLOTS]; /* codes per unit above the edge */
     uint64_t single_valued;  /* a bit for each slot whose rows are known to be all at its edge */
-} DtCoding;
+};
 
-/* Knows of no single-valued slot yet. */
+/* Leaves `single_valued` at 0, since that takes all rows to know. */
 void dt_plan_coding(const DtHost *host, DtRowSorter *sorter, const DtData *data, uint32_t feature,
                     DtCoding *coding);
 
@@ -50,10 +49,6 @@ static DT_INLINE uint32_t dt_code_of(const DtCoding *coding, double value, uint6
     *mixed_slots |= (uint64_t)(value > *edge) << slot;
     return isnan(value) ? DT_MISSING_CODE : slot * DT_CODES_PER_SLOT + (uint32_t)place;
 }
-
-/* Codes many values. Returns the slots that got one other than their edge. */
-uint64_t dt_code_values(const DtCoding *coding, bool use_avx512, const double *values,
-                        uint32_t count, uint16_t *codes);
 
 /* The value of all rows in the code's slot, or NaN if they may differ. */
 static inline double dt_only_value(const DtCoding *coding, uint32_t code)

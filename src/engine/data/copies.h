@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "engine/data/input.h"
 #include "engine/data/patterns.h"
-#include "engine/train/train.h"
 
 /* All zeroes is a table without copies. */
 typedef struct DtCopies {

@@ -3,12 +3,6 @@
 #include <string.h>
 
 #include "engine/data/scales.h"
-#include "engine/support/tuning.h"
-
-uint32_t dt_rows_per_check(size_t width)
-{
-    return (uint32_t)DT_MAX(DT_CANCEL_STRIDE / DT_MAX(width, 1), 1);
-}
 
 static double *copy_column(const DtHost *host, const DtMatrix *matrix)
 {
@@ -20,15 +14,15 @@ static double *copy_column(const DtHost *host, const DtMatrix *matrix)
     return column;
 }
 
-static const DtNodeStats *summarize_all(const DtHost *host, const DtData *data,
-                                        const DtOptions *options)
+static const DtNodeStats *stats_of_all_rows(const DtHost *host, const DtData *data,
+                                            const DtOptions *options)
 {
-    DtNodeStats *summary = dt_node_stats_create(host, data, options);
+    DtNodeStats *stats = dt_node_stats_create(host, data, options);
     uint32_t *rows = dt_number_rows(DT_NEW(host, uint32_t, data->row_count), data->row_count);
 
-    dt_node_stats_from_rows(host, summary, data, rows, data->row_count);
+    dt_node_stats_from_rows(host, stats, data, rows, data->row_count);
     dt_release(host, rows);
-    return summary;
+    return stats;
 }
 
 static void prepare_classes(const DtHost *host, DtData *data, const DtTrainingSet *set,
@@ -42,8 +36,9 @@ static void prepare_classes(const DtHost *host, DtData *data, const DtTrainingSe
     data->class_count = (int32_t)set->schema.targets[0].level_count;
 
     const double *class_weights =
-        options->balance_classes ? dt_balancing_weights(host, summarize_all(host, data, options))
-                                 : options->class_weights;
+        options->balance_classes
+            ? dt_balancing_weights(host, stats_of_all_rows(host, data, options))
+            : options->class_weights;
 
     if (class_weights == NULL)
         return;
@@ -66,10 +61,12 @@ static void prepare_targets(const DtHost *host, DtData *data, const DtTrainingSe
         *block = copy_column(host, set->targets);
         data->targets = dt_matrix_of_block(block, data->row_count, 1);
     }
-    data->target_scales = dt_target_scales(host, &set->schema, summarize_all(host, data, options));
+    data->target_scales =
+        dt_target_scales(host, &set->schema, stats_of_all_rows(host, data, options));
 }
 
-DtData dt_data_prepare(const DtHost *host, const DtTrainingSet *set, const DtOptions *options)
+DtData dt_data_prepare(const DtHost *host, const DtTrainingSet *set, const DtOptions *options,
+                       const DtKernels *kernels)
 {
     double *weights = set->weights != NULL ? copy_column(host, set->weights) : NULL;
     DtData data = {
@@ -78,6 +75,7 @@ DtData dt_data_prepare(const DtHost *host, const DtTrainingSet *set, const DtOpt
         .features = set->schema.features,
         .values = set->values,
         .weights = weights,
+        .kernels = kernels,
     };
 
     if (set->schema.task == DT_CLASSIFICATION)

@@ -1,11 +1,12 @@
 /* The training rows as the grower reads them. */
 #pragma once
 
-#include "engine/support/cpu.h"
-#include "engine/support/sort.h"
-#include "engine/train/train.h"
+#include "engine/data/input.h"
+#include "engine/model/route.h"
+#include "engine/support/kernels.h"
+#include "engine/support/tuning.h"
 
-typedef struct DtData {
+struct DtData {
     uint32_t row_count;
     uint32_t feature_count;
     const DtColumn *features;
@@ -20,9 +21,10 @@ typedef struct DtData {
     const double *target_scales;
 
     const double *weights; /* with class weights applied; NULL when all are 1 */
-} DtData;
+    const DtKernels *kernels;
+};
 
-/* The memory of an extract, which the next one reuses. */
+/* Some rows of the data, as data of their own. The next extract reuses this memory. */
 typedef struct DtExtract {
     DtData data;
     DtScratch source_rows;
@@ -38,7 +40,8 @@ typedef struct DtRowSorter {
 } DtRowSorter;
 
 /* Applies class weights, and finds the scales that standardize the targets. */
-DtData dt_data_prepare(const DtHost *host, const DtTrainingSet *set, const DtOptions *options);
+DtData dt_data_prepare(const DtHost *host, const DtTrainingSet *set, const DtOptions *options,
+                       const DtKernels *kernels);
 
 /* Numbers some rows from 0 and puts their targets side by side, where the cache can hold them. */
 const DtData *dt_data_extract(const DtHost *host, DtExtract *extract, const DtData *whole,
@@ -96,4 +99,7 @@ static inline DtEntry dt_data_class_flag(const DtData *data, uint32_t row)
 }
 
 /* How many rows to handle between two checks for cancellation, at `width` values a row. */
-uint32_t dt_rows_per_check(size_t width);
+static inline uint32_t dt_rows_per_check(size_t width)
+{
+    return (uint32_t)DT_MAX(DT_CANCEL_STRIDE / DT_MAX(width, 1), 1);
+}

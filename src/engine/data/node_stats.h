@@ -2,16 +2,16 @@
 #pragma once
 
 #include "engine/data/data.h"
-#include "engine/support/exact.h"
+#include "engine/model/probability.h"
 
 /* Weights this close, relative to their total, tie for the label and for the larger child. */
 #define DT_WEIGHT_TOLERANCE 1e-10
 
 /* Reused from node to node. */
-typedef struct DtNodeStats {
+struct DtNodeStats {
     int64_t rows;
     double weight;
-    double max_weight; /* of one row; only dt_node_stats_from_rows sets it */
+    double max_weight; /* of one row; not known in passes */
     double impurity;
     double cost;
     bool pure;
@@ -39,19 +39,26 @@ typedef struct DtNodeStats {
     double *origins;
     DtExactSum *sums;
     DtGrid *grids;
-} DtNodeStats;
+};
 
 DtNodeStats *dt_node_stats_create(const DtHost *host, const DtData *data, const DtOptions *options);
 
-void dt_node_stats_from_rows(const DtHost *host, DtNodeStats *summary, const DtData *data,
+void dt_node_stats_from_rows(const DtHost *host, DtNodeStats *stats, const DtData *data,
                              const uint32_t *rows, uint32_t count);
 
-/* Derives the rest of a classification summary from its shares. */
-void dt_node_stats_from_shares(DtNodeStats *summary);
+/* These derive the rest, once the classes' shares or the targets' ranges and squares are set. */
+void dt_node_stats_from_shares(DtNodeStats *stats);
+void dt_node_stats_from_squares(DtNodeStats *stats, const double *scales);
 
-/* The squared distance of a row's targets from the node's means. */
-double dt_distance_from_node(const DtNodeStats *summary, const DtData *data, uint32_t row);
+/* The squared distance of a row's targets from the node's means; for classes, the Brier loss. */
+double dt_distance_from_node(const DtNodeStats *stats, const DtData *data, uint32_t row);
 
+static inline double dt_node_probability(const DtNodeStats *stats, int32_t label)
+{
+    return dt_probability(stats->class_weights[label], stats->weight);
+}
+
+/* Ties go to the left. */
 static inline bool dt_left_is_larger(double left_weight, double right_weight)
 {
     return left_weight >= right_weight - DT_WEIGHT_TOLERANCE * (left_weight + right_weight);

@@ -1,4 +1,4 @@
-/* The factors for classes and targets that follow from a summary of all rows. */
+/* The factors for classes and targets that follow from the statistics of all rows. */
 #pragma once
 
 #include "engine/data/node_stats.h"

@@ -28,7 +28,7 @@ static void find_terms(const DtData *data, uint32_t row, uint64_t *terms)
     terms[data->feature_count] = target_term(data, row);
 }
 
-static void hash_rows(DtThread *worker, void *context, size_t job)
+static void hash_rows(DtThread *thread, void *context, size_t job)
 {
     const HashedRows *table = context;
     const DtData *data = table->data;

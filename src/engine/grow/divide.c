@@ -1,11 +1,10 @@
-#include "engine/grow/divide.h"
-
+/* Splitting one node: the choice, its surrogates, and every row's way to a child. */
+#include "engine/grow/grow.h"
 #include "engine/split/handicap.h"
-#include "engine/support/tuning.h"
 
 typedef struct Division {
     DtGrower *grower;
-    const DtTreeSpec *growth;
+    const DtTreeSpec *spec;
     const DtNodeRows *rows;
     DtSplit splits[1 + DT_MAX_SURROGATES + DT_MAX_RIVALS];
     uint32_t surrogate_count;
@@ -37,23 +36,23 @@ static void run_search(const Division *division, const DtNodeRows *rows)
     if (rows->lists.entries != NULL)
         dt_lists_search(grower->search, rows->lists);
     else
-        dt_bins_search(grower->search, &grower->bin_scratch, division->growth->forest->codes,
-                       rows->histogram, rows->part.rows, rows->part.row_count);
+        dt_bins_search(grower->search, &grower->bin_scratch, division->spec->training->codes,
+                       rows->histogram, rows->sample.rows, rows->sample.row_count);
 }
 
 static void find_splits(const Division *division)
 {
-    const DtTreeSpec *growth = division->growth;
-    const DtOptions *options = growth->forest->options;
+    const DtTreeSpec *spec = division->spec;
+    const DtOptions *options = spec->training->options;
     const DtNodeRows *rows = division->rows;
     DtSearch *search = division->grower->search;
-    bool wants_rivals = growth->is_full_tree && rows->part.row_count >= growth->min_rows_for_rivals;
+    bool wants_rivals = spec->keeps_details && rows->sample.row_count >= spec->min_rows_for_rivals;
 
-    dt_search_for_splits(search, rows->criterion, options, wants_rivals, growth->handicapped);
-    if (growth->handicapped != NULL)
-        search->question.design_effect =
-            dt_design_effect_of_rows(rows->criterion, search->total, division->grower->summary,
-                                     rows->part.rows, rows->part.row_count);
+    dt_search_for_splits(search, rows->quantizer, options, wants_rivals, spec->handicapped);
+    if (spec->handicapped != NULL)
+        search->goal.design_effect =
+            dt_design_effect_of_rows(rows->quantizer, search->total, division->grower->stats,
+                                     rows->sample.rows, rows->sample.row_count);
     run_search(division, rows);
 }
 
@@ -66,36 +65,37 @@ static void find_sides(const Division *division)
     if (rows->lists.entries != NULL)
         dt_lists_find_sides(rows->lists, rows->data, division->splits, split_levels, grower->sides);
     else
-        dt_codes_find_sides(grower->host, division->growth->forest->codes, rows->data,
-                            division->splits, split_levels, rows->part.rows, rows->part.row_count,
-                            grower->sides);
+        dt_codes_find_sides(grower->host, division->spec->training->codes, rows->data,
+                            division->splits, split_levels, rows->sample.rows,
+                            rows->sample.row_count, grower->sides);
 }
 
 static bool left_has_more_weight(const Division *division)
 {
-    const DtSample *part = &division->rows->part;
-    DtGrid grid = dt_grid(part->row_count, division->grower->summary->max_weight);
+    const DtSample *sample = &division->rows->sample;
+    DtGrid grid = dt_grid(sample->row_count, division->grower->stats->max_weight);
     DtExactSum weights[DT_NO_SIDE + 1] = {0};
 
-    for (uint32_t i = 0; i < part->row_count; i++)
-        dt_exact_add(&weights[division->grower->sides[part->rows[i]]], grid,
-                     dt_data_weight(division->rows->data, part->rows[i]));
+    for (uint32_t i = 0; i < sample->row_count; i++)
+        dt_exact_add(&weights[division->grower->sides[sample->rows[i]]], grid,
+                     dt_data_weight(division->rows->data, sample->rows[i]));
     return dt_left_is_larger(dt_exact_value(weights[DT_LEFT]), dt_exact_value(weights[DT_RIGHT]));
 }
 
-/* A fold's tree only needs surrogates where some row would use them. */
+/* A tree without details needs surrogates only where some row would use them. */
 static bool needs_surrogates(const Division *division)
 {
-    const DtTraining *forest = division->growth->forest;
-    const DtSample *part = &division->rows->part;
+    const DtTraining *training = division->spec->training;
+    const DtSample *sample = &division->rows->sample;
     const DtSplit *chosen = division->splits;
 
-    if (forest->options->missing != DT_MISSING_SURROGATE)
+    if (training->options->missing != DT_MISSING_SURROGATE)
         return false;
-    if (division->growth->is_full_tree || chosen->saw_missing)
+    if (division->spec->keeps_details || chosen->saw_missing)
         return true;
-    for (uint32_t i = 0; i < part->held_out_count; i++) {
-        double value = dt_data_value(forest->data, part->held_out[i], (uint32_t)chosen->feature);
+    for (uint32_t i = 0; i < sample->held_out_count; i++) {
+        double value =
+            dt_data_value(training->data, sample->held_out[i], (uint32_t)chosen->feature);
 
         if (dt_split_side(chosen, division->grower->search->split_levels, value) == DT_NO_SIDE)
             return true;
@@ -110,20 +110,23 @@ static DtNodeRows observed_rows(const Division *division)
     const DtNodeRows *all = division->rows;
     DtNodeRows observed = *all;
 
-    observed.part.rows =
-        DT_SCRATCH(grower->host, &grower->observed_rows, uint32_t, all->part.row_count);
-    observed.part.row_count = 0;
-    for (uint32_t i = 0; i < all->part.row_count; i++) {
-        if (grower->sides[all->part.rows[i]] != DT_NO_SIDE)
-            observed.part.rows[observed.part.row_count++] = all->part.rows[i];
+    observed.sample.rows =
+        DT_SCRATCH(grower->host, &grower->observed_rows, uint32_t, all->sample.row_count);
+    observed.sample.row_count = 0;
+    for (uint32_t i = 0; i < all->sample.row_count; i++) {
+        if (grower->sides[all->sample.rows[i]] != DT_NO_SIDE)
+            observed.sample.rows[observed.sample.row_count++] = all->sample.rows[i];
     }
+
+    /* dt_lists_select keeps the rows marked as left, so borrow the sides and then find them again.
+     */
     if (all->lists.entries != NULL) {
         observed.lists = dt_lists_reserve(grower->host, &grower->observed_lists, all->data,
-                                          observed.part.row_count);
-        for (uint32_t i = 0; i < all->part.row_count; i++)
-            grower->sides[all->part.rows[i]] =
-                grower->sides[all->part.rows[i]] == DT_NO_SIDE ? DT_RIGHT : DT_LEFT;
-        dt_lists_select(grower->host, &grower->spare, all->criterion, all->lists, grower->sides,
+                                          observed.sample.row_count);
+        for (uint32_t i = 0; i < all->sample.row_count; i++)
+            grower->sides[all->sample.rows[i]] =
+                grower->sides[all->sample.rows[i]] == DT_NO_SIDE ? DT_RIGHT : DT_LEFT;
+        dt_lists_select(grower->host, &grower->spare, all->data, all->lists, grower->sides,
                         observed.lists);
         find_sides(division);
     }
@@ -137,19 +140,19 @@ static void find_surrogates(Division *division)
     DtSearch *search = grower->search;
     const DtSplit *chosen = division->splits;
     DtNodeRows rows = chosen->saw_missing ? observed_rows(division) : *division->rows;
-    DtCriterion agreement =
-        dt_criterion_of_agreement(rows.criterion, grower->summary, grower->sides);
+    DtQuantizer agreement = dt_quantizer_of_sides(rows.quantizer, grower->stats, grower->sides);
 
     rows.histogram = NULL;
-    search->question = (DtQuestion){
-        .criterion = &agreement,
+    search->goal = (DtSearchGoal){
+        .quantizer = &agreement,
         .wanted = DT_MAX_SURROGATES,
         .min_leaf = 1,
         .skipped_feature = chosen->feature,
     };
-    dt_sums_of_rows(grower->host, &agreement, rows.part.rows, rows.part.row_count, search->total);
+    dt_sums_of_rows(grower->host, &agreement, rows.sample.rows, rows.sample.row_count,
+                    search->total);
     run_search(division, &rows);
-    search->question.criterion = NULL;
+    search->goal.quantizer = NULL;
     for (int i = 0; i < search->found_count; i++) {
         search->found[i].missing_left = chosen->missing_left;
         division->splits[++division->surrogate_count] = search->found[i];
@@ -163,7 +166,8 @@ static void route_rows(const Division *division, const DtData *data, const uint3
     if (only_missing && division->surrogate_count == 0) {
         uint16_t fallback = dt_missing_side(division->splits);
 
-        /* No branch, since missing rows come at random. */
+        /* Turns DT_NO_SIDE into the fallback without a branch, since missing rows come at random.
+         */
         for (uint32_t i = 0; i < count; i++)
             sides[rows[i]] -= (sides[rows[i]] == DT_NO_SIDE) * (DT_NO_SIDE - fallback);
         return;
@@ -196,72 +200,73 @@ static uint32_t divide_rows(DtGrower *grower, uint32_t *rows, uint32_t count, co
 static uint32_t divide_held_out(const Division *division)
 {
     DtGrower *grower = division->grower;
-    const DtTraining *forest = division->growth->forest;
-    const DtSample *part = &division->rows->part;
+    const DtTraining *training = division->spec->training;
+    const DtSample *sample = &division->rows->sample;
 
-    if (part->held_out_count == 0)
+    if (sample->held_out_count == 0)
         return 0;
 
     uint16_t *sides =
-        DT_SCRATCH(grower->host, &grower->held_out_sides, uint16_t, forest->data->row_count);
+        DT_SCRATCH(grower->host, &grower->held_out_sides, uint16_t, training->data->row_count);
 
-    if (forest->codes != NULL)
-        dt_codes_find_sides(grower->host, forest->codes, forest->data, division->splits,
-                            grower->search->split_levels, part->held_out, part->held_out_count,
+    if (training->codes != NULL)
+        dt_codes_find_sides(grower->host, training->codes, training->data, division->splits,
+                            grower->search->split_levels, sample->held_out, sample->held_out_count,
                             sides);
-    route_rows(division, forest->data, part->held_out, part->held_out_count, forest->codes != NULL,
-               sides);
-    return divide_rows(grower, part->held_out, part->held_out_count, sides);
+    route_rows(division, training->data, sample->held_out, sample->held_out_count,
+               training->codes != NULL, sides);
+    return divide_rows(grower, sample->held_out, sample->held_out_count, sides);
 }
 
-/* A child has a guide if all its rows went to one child of the node's guide. */
-static void pass_on_guide(const Division *division, DtSample *child)
+/* A child has a counterpart if all its rows went to one child of the node's counterpart. */
+static void pass_on_counterpart(const Division *division, DtSample *child)
 {
-    const DtSample *part = &division->rows->part;
-    const uint32_t *places = division->growth->guide_places;
-    uint32_t right_start = part->guide_start + (uint32_t)part->guide->left->rows;
+    const DtSample *sample = &division->rows->sample;
+    const uint32_t *places = division->spec->full_tree_places;
+    uint32_t right_start = sample->counterpart_start + (uint32_t)sample->counterpart->left->rows;
     uint32_t right_count = 0;
 
     for (uint32_t i = 0; i < child->row_count; i++)
         right_count +=
             places[dt_data_source_row(division->rows->data, child->rows[i])] >= right_start;
     if (right_count == 0) {
-        child->guide = part->guide->left;
-        child->guide_start = part->guide_start;
+        child->counterpart = sample->counterpart->left;
+        child->counterpart_start = sample->counterpart_start;
     } else if (right_count == child->row_count) {
-        child->guide = part->guide->right;
-        child->guide_start = right_start;
+        child->counterpart = sample->counterpart->right;
+        child->counterpart_start = right_start;
     }
 }
 
 static void make_children(const Division *division, DtSample *children)
 {
-    const DtSample *part = &division->rows->part;
+    const DtSample *sample = &division->rows->sample;
     uint32_t left_rows =
-        divide_rows(division->grower, part->rows, part->row_count, division->grower->sides);
+        divide_rows(division->grower, sample->rows, sample->row_count, division->grower->sides);
     uint32_t left_held_out = divide_held_out(division);
 
+    DT_ASSERT(left_rows > 0 && left_rows < sample->row_count);
     children[DT_LEFT] = (DtSample){
-        .rows = part->rows,
+        .rows = sample->rows,
         .row_count = left_rows,
-        .held_out = part->held_out,
+        .held_out = sample->held_out,
         .held_out_count = left_held_out,
-        .depth = part->depth + 1,
+        .depth = sample->depth + 1,
     };
     children[DT_RIGHT] = (DtSample){
-        .rows = part->rows + left_rows,
-        .row_count = part->row_count - left_rows,
-        .held_out = part->held_out != NULL ? part->held_out + left_held_out : NULL,
-        .held_out_count = part->held_out_count - left_held_out,
-        .depth = part->depth + 1,
+        .rows = sample->rows + left_rows,
+        .row_count = sample->row_count - left_rows,
+        .held_out = sample->held_out != NULL ? sample->held_out + left_held_out : NULL,
+        .held_out_count = sample->held_out_count - left_held_out,
+        .depth = sample->depth + 1,
     };
-    if (part->guide != NULL && part->guide->left != NULL) {
-        pass_on_guide(division, &children[DT_LEFT]);
-        pass_on_guide(division, &children[DT_RIGHT]);
+    if (sample->counterpart != NULL && sample->counterpart->left != NULL) {
+        pass_on_counterpart(division, &children[DT_LEFT]);
+        pass_on_counterpart(division, &children[DT_RIGHT]);
     }
 }
 
-bool dt_divide_node(DtGrower *grower, const DtTreeSpec *growth, DtTreeNode *node,
+bool dt_divide_node(DtGrower *grower, const DtTreeSpec *spec, DtTreeNode *node,
                     const DtNodeRows *rows, DtSample *children)
 {
     DtSearch *search = grower->search;
@@ -270,7 +275,7 @@ bool dt_divide_node(DtGrower *grower, const DtTreeSpec *growth, DtTreeNode *node
     DtSplit rivals[DT_MAX_RIVALS];
 
     division.grower = grower;
-    division.growth = growth;
+    division.spec = spec;
     division.rows = rows;
     division.surrogate_count = 0;
     find_splits(&division);
@@ -282,16 +287,16 @@ bool dt_divide_node(DtGrower *grower, const DtTreeSpec *growth, DtTreeNode *node
     *chosen = search->found[0];
     memcpy(rivals, search->found + 1, rival_count * sizeof(DtSplit));
     find_sides(&division);
-    if (dt_search_misweighs_sides(search))
+    if (dt_must_weigh_children(search))
         chosen->missing_left = left_has_more_weight(&division);
     if (needs_surrogates(&division))
         find_surrogates(&division);
     if (chosen->saw_missing)
-        route_rows(&division, rows->data, rows->part.rows, rows->part.row_count, true,
+        route_rows(&division, rows->data, rows->sample.rows, rows->sample.row_count, true,
                    grower->sides);
     make_children(&division, children);
 
-    if (growth->is_full_tree) {
+    if (spec->keeps_details) {
         memcpy(chosen + 1 + division.surrogate_count, rivals, rival_count * sizeof(DtSplit));
         dt_tree_keep_splits(grower->host, &grower->model_nodes, node, chosen,
                             division.surrogate_count, rival_count, search->split_levels);

@@ -1,7 +1,86 @@
 /* Growing a tree, depth first: by histograms while nodes are large, then by sorted lists. */
 #pragma once
 
-#include "engine/grow/grower.h"
+#include "engine/grow/tree.h"
+#include "engine/split/bins.h"
+#include "engine/split/lists.h"
+
+/* One thread's memory, which serves every node and tree that it grows. */
+typedef struct DtGrower {
+    DtThread *thread;
+    const DtHost *host;
+    DtPool model_nodes; /* of a tree that keeps details */
+    DtPool fold_nodes;  /* of any other, until the next */
+    DtPool kept_losses; /* held-out losses that outlive their folds' trees */
+
+    DtNodeStats *stats;
+    DtSearch *search;
+    DtQuantizer *quantizer;
+    DtBinScratch bin_scratch;
+    DtExtract extract;
+    uint16_t *sides; /* a DtSide for each row */
+    DtScratch held_out_sides;
+    DtScratch lists;
+    DtScratch list_rows;
+    DtScratch observed_lists;
+    DtScratch observed_rows;
+    DtScratch spare;
+} DtGrower;
+
+/* What all the trees of one training share. */
+typedef struct DtTraining {
+    DtTeam *team;
+    const DtData *data;
+    const DtOptions *options;
+    DtCriterionSetup setup;
+    DtGrower *growers; /* for each thread */
+
+    /* Either all rows are sorted once, or they are coded for histograms. */
+    DtLists sorted;
+    DtCodes *codes;
+} DtTraining;
+
+/* How one tree is to be grown. */
+typedef struct DtTreeSpec {
+    const DtTraining *training;
+    const bool *handicapped; /* see handicap.h */
+
+    bool keeps_details; /* all that a model stores of a node, its surrogates and rivals too */
+    int64_t min_rows_for_rivals;
+    bool shares_subtrees; /* with idle threads; it is then complete after dt_team_finish */
+    bool orders_rows;     /* leaves the sample's rows in the order of the leaves */
+
+    const DtLossFunction *loss_function; /* for held-out rows */
+    const uint32_t *full_tree_places;    /* for counterparts: each row's place in that order */
+
+    atomic_bool stopped_at_max_depth; /* set by growing */
+} DtTreeSpec;
+
+/* The rows of a node that is yet to be grown: those it learns from, and those held out. */
+typedef struct DtSample {
+    uint32_t *rows;
+    uint32_t row_count;
+    uint32_t *held_out;
+    uint32_t held_out_count;
+    int32_t depth;
+
+    /*
+     * Under leave-one-out, a node of the full tree that has all these rows, or NULL. If it has no
+     * others, its subtree is the one that they would grow. Its rows' places start as given.
+     */
+    DtTreeNode *counterpart;
+    uint32_t counterpart_start;
+} DtSample;
+
+/* A sample as one of the two searches has it. */
+typedef struct DtNodeRows {
+    const DtData
+        *data; /* the sample's rows are numbered in this; held-out rows in the training's */
+    DtSample sample;
+    const DtQuantizer *quantizer;
+    DtLists lists;                /* without entries in a search by histograms */
+    const DtHistogram *histogram; /* may be NULL even then */
+} DtNodeRows;
 
 /* Sorts or codes the rows, once for all trees. */
 DtTraining *dt_training_create(DtTeam *team, const DtData *data, const DtOptions *options);
@@ -10,10 +89,15 @@ DtTraining *dt_training_create(DtTeam *team, const DtData *data, const DtOptions
  * Renumbers the rows in the full tree's order of leaves, where that pays. The folds' trees resemble
  * it, so their nodes then find their rows close together.
  */
-void dt_training_reorder(DtTraining *forest, const uint32_t *order);
+void dt_training_reorder(DtTraining *training, const uint32_t *order);
+
+/* The sample's rows and those held out must together be all of the training's. */
+void dt_grow(DtThread *thread, DtTreeSpec *spec, DtSample sample, DtTreeNode **root);
 
 /*
- * The part's rows and those held out must be all of the forest's. The full tree may be left to
- * other workers in part: it is complete after dt_team_finish.
+ * One step of dt_grow: chooses a node's split and its surrogates, and sends every row to a child.
+ * Needs the node's statistics and sums in the grower. Returns false if no split is allowed.
+ * Otherwise fills both `children`, and leaves each row's side in the grower.
  */
-void dt_grow(DtThread *worker, DtTreeSpec *growth, DtSample part, DtTreeNode **root);
+bool dt_divide_node(DtGrower *grower, const DtTreeSpec *spec, DtTreeNode *node,
+                    const DtNodeRows *rows, DtSample *children);

@@ -24,42 +24,45 @@ DtLossFunction dt_loss_function(const DtHost *host, const DtData *data, const Dt
     return (DtLossFunction){data, options, losses, total_weight, root_cost, false};
 }
 
-static inline double row_loss(const DtLossFunction *scoring, const DtNodeStats *node, uint32_t row)
+static inline double row_loss(const DtLossFunction *loss_function, const DtNodeStats *node,
+                              uint32_t row)
 {
-    if (scoring->data->class_count == 0 || scoring->options->cost == DT_COST_IMPURITY)
-        return dt_distance_from_node(node, scoring->data, row);
+    if (loss_function->data->class_count == 0 || loss_function->options->cost == DT_COST_IMPURITY)
+        return dt_distance_from_node(node, loss_function->data, row);
 
-    DtLossEntry mistake = {.actual = scoring->data->labels[row], .predicted = node->label};
-    const DtLossEntry *listed = bsearch(&mistake, scoring->losses, scoring->options->loss_count,
-                                        sizeof(DtLossEntry), compare_losses);
+    DtLossEntry mistake = {.actual = loss_function->data->labels[row], .predicted = node->label};
+    const DtLossEntry *listed =
+        bsearch(&mistake, loss_function->losses, loss_function->options->loss_count,
+                sizeof(DtLossEntry), compare_losses);
 
     return listed != NULL ? listed->cost : mistake.actual != mistake.predicted;
 }
 
-double dt_row_loss(const DtLossFunction *scoring, const DtNodeStats *node, uint32_t row)
+double dt_row_loss(const DtLossFunction *loss_function, const DtNodeStats *node, uint32_t row)
 {
-    return row_loss(scoring, node, row);
+    return row_loss(loss_function, node, row);
 }
 
-static void keep_prediction(const DtHost *host, DtPool *pool, const DtLossFunction *scoring,
-                            const DtNodeStats *node, DtHeldOutLoss *visit)
+static void keep_prediction(const DtHost *host, DtPool *pool, const DtLossFunction *loss_function,
+                            const DtNodeStats *node, DtHeldOutLoss *loss)
 {
-    double *losses = DT_POOL_NEW(host, pool, double, visit->row_count);
+    double *losses = DT_POOL_NEW(host, pool, double, loss->row_count);
 
-    for (uint32_t i = 0; i < visit->row_count; i++)
-        losses[i] = row_loss(scoring, node, visit->rows[i]);
-    visit->row_losses = losses;
-    visit->loss_rows = dt_pool_copy(host, pool, visit->rows, visit->row_count * sizeof(uint32_t));
-    visit->means = dt_pool_copy(host, pool, node->means, node->target_count * sizeof(double));
+    for (uint32_t i = 0; i < loss->row_count; i++)
+        losses[i] = row_loss(loss_function, node, loss->rows[i]);
+    loss->row_losses = losses;
+    loss->loss_rows = dt_pool_copy(host, pool, loss->rows, loss->row_count * sizeof(uint32_t));
+    loss->means = dt_pool_copy(host, pool, node->means, node->target_count * sizeof(double));
 }
 
-DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool, const DtLossFunction *scoring,
-                                const DtNodeStats *node, const uint32_t *rows, uint32_t count)
+DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool,
+                                const DtLossFunction *loss_function, const DtNodeStats *node,
+                                const uint32_t *rows, uint32_t count)
 {
-    const DtData *data = scoring->data;
-    DtHeldOutLoss *visit = DT_POOL_NEW(host, pool, DtHeldOutLoss, 1);
-    double per_weight = 1 / scoring->total_weight;
-    double per_cost = scoring->root_cost > 0 ? 1 / scoring->root_cost : 0;
+    const DtData *data = loss_function->data;
+    DtHeldOutLoss *loss = DT_POOL_NEW(host, pool, DtHeldOutLoss, 1);
+    double per_weight = 1 / loss_function->total_weight;
+    double per_cost = loss_function->root_cost > 0 ? 1 / loss_function->root_cost : 0;
     uint32_t step = dt_rows_per_check((size_t)data->target_count);
     DtLossSums sums = {0};
 
@@ -67,7 +70,7 @@ DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool, const DtLossFu
         for (uint32_t i = first; i < DT_MIN(first + step, count); i++) {
             double weight = dt_data_weight(data, rows[i]);
             double u = weight * per_weight;
-            double v = u * (row_loss(scoring, node, rows[i]) * per_cost);
+            double v = u * (row_loss(loss_function, node, rows[i]) * per_cost);
             bool correct = data->class_count > 0 && data->labels[rows[i]] == node->label;
 
             dt_loss_sums_add(&sums,
@@ -76,27 +79,25 @@ DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool, const DtLossFu
         dt_check_cancel(host);
     }
 
-    *visit =
-        (DtHeldOutLoss){.losses = sums, .rows = rows, .row_count = count, .label = node->label};
-    visit->probability =
-        data->class_count > 0 ? node->class_weights[node->label] / node->weight : NAN;
-    if (scoring->keep_predictions)
-        keep_prediction(host, pool, scoring, node, visit);
-    return visit;
+    *loss = (DtHeldOutLoss){.sums = sums, .rows = rows, .row_count = count, .label = node->label};
+    loss->probability = data->class_count > 0 ? dt_node_probability(node, node->label) : NAN;
+    if (loss_function->keep_predictions)
+        keep_prediction(host, pool, loss_function, node, loss);
+    return loss;
 }
 
 const DtHeldOutLoss *dt_held_out_loss_copy(const DtHost *host, DtPool *pool,
-                                           const DtLossFunction *scoring,
-                                           const DtHeldOutLoss *visit)
+                                           const DtLossFunction *loss_function,
+                                           const DtHeldOutLoss *loss)
 {
-    DtHeldOutLoss *copy = dt_pool_copy(host, pool, visit, sizeof(DtHeldOutLoss));
-    size_t rows = visit->row_count;
-    size_t targets = (size_t)scoring->data->target_count;
+    DtHeldOutLoss *copy = dt_pool_copy(host, pool, loss, sizeof(DtHeldOutLoss));
+    size_t rows = loss->row_count;
+    size_t targets = (size_t)loss_function->data->target_count;
 
-    if (scoring->keep_predictions) {
-        copy->row_losses = dt_pool_copy(host, pool, visit->row_losses, rows * sizeof(double));
-        copy->loss_rows = dt_pool_copy(host, pool, visit->loss_rows, rows * sizeof(uint32_t));
-        copy->means = dt_pool_copy(host, pool, visit->means, targets * sizeof(double));
+    if (loss_function->keep_predictions) {
+        copy->row_losses = dt_pool_copy(host, pool, loss->row_losses, rows * sizeof(double));
+        copy->loss_rows = dt_pool_copy(host, pool, loss->loss_rows, rows * sizeof(uint32_t));
+        copy->means = dt_pool_copy(host, pool, loss->means, targets * sizeof(double));
     }
     return copy;
 }

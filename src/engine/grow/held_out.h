@@ -16,8 +16,9 @@ typedef struct DtLossSums {
     double correct_weight;
 } DtLossSums;
 
+/* Of the held-out rows that pass one node. */
 typedef struct DtHeldOutLoss {
-    DtLossSums losses;
+    DtLossSums sums;
     const uint32_t *rows; /* in any order, and only until the next repeat is dealt */
     uint32_t row_count;
     int32_t label;
@@ -31,7 +32,16 @@ typedef struct DtHeldOutLoss {
     double leaf_until;
 } DtHeldOutLoss;
 
-/* What all the folds of a training share. */
+/* What the tree that did not see a row, pruned as the model is, says about it. */
+typedef struct DtHeldOutRow {
+    int64_t fold;       /* from 0 */
+    int32_t label;      /* -1 in regression */
+    double probability; /* of that label */
+    const double *means;
+    double loss; /* unweighted */
+} DtHeldOutRow;
+
+/* How a held-out row's loss is measured, in all the folds of a training. */
 typedef struct DtLossFunction {
     const DtData *data;
     const DtOptions *options;
@@ -45,15 +55,16 @@ DtLossFunction dt_loss_function(const DtHost *host, const DtData *data, const Dt
                                 double total_weight, double root_cost);
 
 /* Unweighted. */
-double dt_row_loss(const DtLossFunction *scoring, const DtNodeStats *node, uint32_t row);
+double dt_row_loss(const DtLossFunction *loss_function, const DtNodeStats *node, uint32_t row);
 
-/* The sums depend on the order of the rows, so that must not depend on the table's. */
-DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool, const DtLossFunction *scoring,
-                                const DtNodeStats *node, const uint32_t *rows, uint32_t count);
+/* Rounding makes the sums depend on the rows' order, so pass them in the order of dt_folds_deal. */
+DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool,
+                                const DtLossFunction *loss_function, const DtNodeStats *node,
+                                const uint32_t *rows, uint32_t count);
 
 /* Copies any kept predictions too. */
 const DtHeldOutLoss *dt_held_out_loss_copy(const DtHost *host, DtPool *pool,
-                                           const DtLossFunction *scoring,
-                                           const DtHeldOutLoss *visit);
+                                           const DtLossFunction *loss_function,
+                                           const DtHeldOutLoss *loss);
 
 void dt_loss_sums_add(DtLossSums *sums, const DtLossSums *more);

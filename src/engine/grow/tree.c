@@ -1,31 +1,31 @@
 #include "engine/grow/tree.h"
 
-static DtNodeDetail *detail_of(const DtHost *host, DtPool *pool, const DtNodeStats *summary)
+static DtNodeDetail *detail_of(const DtHost *host, DtPool *pool, const DtNodeStats *stats)
 {
     DtNodeDetail *detail = DT_POOL_NEW(host, pool, DtNodeDetail, 1);
 
     *detail = (DtNodeDetail){
-        .figures.rows = summary->rows,
-        .figures.weight = summary->weight,
-        .figures.impurity = summary->impurity,
-        .figures.cost = summary->cost,
-        .figures.shares.count = summary->share_count,
-        .figures.label = summary->label,
+        .figures.rows = stats->rows,
+        .figures.weight = stats->weight,
+        .figures.impurity = stats->impurity,
+        .figures.cost = stats->cost,
+        .figures.shares.count = stats->share_count,
+        .figures.label = stats->label,
         .shares =
-            dt_pool_copy(host, pool, summary->shares, summary->share_count * sizeof(DtClassShare)),
-        .means = dt_pool_copy(host, pool, summary->means, summary->target_count * sizeof(double)),
+            dt_pool_copy(host, pool, stats->shares, stats->share_count * sizeof(DtClassShare)),
+        .means = dt_pool_copy(host, pool, stats->means, stats->target_count * sizeof(double)),
     };
     return detail;
 }
 
-DtTreeNode *dt_tree_node(const DtHost *host, DtPool *pool, const DtNodeStats *summary,
+DtTreeNode *dt_tree_node(const DtHost *host, DtPool *pool, const DtNodeStats *stats,
                          bool with_detail)
 {
     DtTreeNode *node = DT_POOL_NEW(host, pool, DtTreeNode, 1);
 
-    *node = (DtTreeNode){.cost = summary->cost, .weight = summary->weight, .rows = summary->rows};
+    *node = (DtTreeNode){.cost = stats->cost, .weight = stats->weight, .rows = stats->rows};
     if (with_detail)
-        node->detail = detail_of(host, pool, summary);
+        node->detail = detail_of(host, pool, stats);
     return node;
 }
 

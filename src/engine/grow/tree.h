@@ -1,7 +1,7 @@
 /* A grown tree, before it is pruned and packed. Trees may share subtrees. */
 #pragma once
 
-#include "engine/data/node_stats.h"
+#include "engine/grow/held_out.h"
 
 /* What the model keeps of a node. Spans in `figures` and `splits` refer to these arrays. */
 typedef struct DtNodeDetail {
@@ -18,16 +18,26 @@ typedef struct DtTreeNode {
     double cost;
     double weight;
     int64_t rows;
-    DtNodeDetail *detail;        /* only in the full tree */
-    struct DtHeldOutLoss *visit; /* only where held-out rows pass */
+    DtNodeDetail *detail;         /* only in a tree that keeps details */
+    DtHeldOutLoss *held_out_loss; /* only where held-out rows pass */
 } DtTreeNode;
 
-static inline bool dt_is_large_enough(const DtOptions *options, int64_t rows)
+typedef enum DtStopReason {
+    DT_NO_STOP,
+    DT_STOP_PURE_OR_SMALL,
+    DT_STOP_AT_MAX_DEPTH /* and for no other reason */
+} DtStopReason;
+
+/* Whether a node stays a leaf without a search for a split. */
+static inline DtStopReason dt_stopping_rule(const DtOptions *options, bool pure, int64_t rows,
+                                            int32_t depth)
 {
-    return rows >= options->min_split && rows / 2 >= options->min_leaf;
+    if (pure || rows < options->min_split || rows / 2 < options->min_leaf)
+        return DT_STOP_PURE_OR_SMALL;
+    return depth < options->max_depth ? DT_NO_STOP : DT_STOP_AT_MAX_DEPTH;
 }
 
-DtTreeNode *dt_tree_node(const DtHost *host, DtPool *pool, const DtNodeStats *summary,
+DtTreeNode *dt_tree_node(const DtHost *host, DtPool *pool, const DtNodeStats *stats,
                          bool with_detail);
 
 /* `splits` are the chosen one, its surrogates and its rivals, with spans in `split_levels`. */

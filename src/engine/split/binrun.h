@@ -1,38 +1,38 @@
-/* Neighbouring bins of one ordered feature in one node, and the walks along them. */
+/* Neighbouring bins of one ordered feature in one node, and the two scans along them. */
 #pragma once
 
 #include "engine/data/coding.h"
 #include "engine/split/search.h"
 
-typedef struct DtBinRun {
+struct DtBinRun {
     const DtCoding *coding;
     uint32_t first_code;
     int shift; /* each bin has 1 << shift codes */
     uint32_t bin_count;
     const int64_t *cells;
     const int64_t *below;   /* the sums of the rows with lower codes, or NULL if there are none */
-    const int64_t *missing; /* as in a DtWalk */
+    const int64_t *missing; /* as in a DtFeatureScan */
 
     /* The most that a threshold in or beside each bin can gain; DT_NO_GAIN for an empty bin. */
-    double *reaches;
-    double greatest_reach;
+    double *bounds;
+    double greatest_bound;
 
-    /* The sorted rows of open bins, and where each bin's end; 0 for a closed one. Or both NULL. */
+    /* A bin is open once its rows are sorted. Both are NULL while none is. */
     DtEntry *entries;
-    uint32_t *ends;
-} DtBinRun;
+    uint32_t *ends; /* where each bin's entries end; 0 for a bin that is not open */
+};
 
-/* Scores the thresholds between the bins, and sets the reaches. */
+/* Scores the thresholds between the bins, and sets the bounds. */
 void dt_score_bins(DtSearch *search, uint32_t feature, DtBinRun *run);
 
-/* A bin matters only if its reach is above this, given a bar from dt_search_bar. */
-double dt_needed_reach(const DtSearch *search, uint32_t feature, double bar);
+/* A bin matters only if its bound is above this, given a bar from dt_search_bar. */
+double dt_needed_bound(const DtSearch *search, uint32_t feature, double bar);
 
 /*
  * Tries the thresholds inside open bins, and when looking for one that is enough, also those
  * between bins. Every bin that matters must be open or hold a single value.
  */
-DtWalk dt_open_bins_walk(DtSearch *search, uint32_t feature, DtBinRun *run);
+DtFeatureScan dt_open_bins_scan(DtSearch *search, uint32_t feature, DtBinRun *run);
 
 /* NaN if the bin's rows may differ. */
 static inline double dt_bin_value(const DtBinRun *run, uint32_t bin)
@@ -40,7 +40,7 @@ static inline double dt_bin_value(const DtBinRun *run, uint32_t bin)
     return dt_only_value(run->coding, run->first_code + (bin << run->shift));
 }
 
-static DT_INLINE uint32_t dt_bin_rows(DtShape shape, const DtBinRun *run, uint32_t bin)
+static DT_INLINE uint32_t dt_bin_rows(DtSumsLayout layout, const DtBinRun *run, uint32_t bin)
 {
-    return (uint32_t)dt_sums_rows(shape, run->cells + bin * dt_sums_width(shape));
+    return (uint32_t)dt_sums_rows(layout, run->cells + bin * dt_sums_width(layout));
 }

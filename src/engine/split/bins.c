@@ -1,23 +1,23 @@
 /*
- * 1. Score the thresholds between every feature's bins, and note how far each bin can reach.
- * 2. Where bins reach the best scores, zoom in: do the same with finer bins over just that range.
- * 3. Open the fine bins that still reach: sort their rows, and score the thresholds inside.
+ * 1. Score the thresholds between every feature's bins, and bound the gain inside each bin.
+ * 2. Where bounds reach the best scores, zoom in: do the same with finer bins over just that range.
+ * 3. Open the fine bins that could still win: sort their rows, and score the thresholds inside.
  *
- * Say a feature's bins end at gains 3, 9 and 4, with reaches 5, 10 and 9.5, and another feature
- * gains 9.7. Only the second bin is looked into. A bin reaches at least the gains at its ends, so
- * those around a winning threshold are always open, and show the values that it lies between.
+ * Say a feature's bins end at gains 3, 9 and 4, with bounds 5, 10 and 9.5, and another feature
+ * gains 9.7. Only the second bin is looked into. A bin's bound is at least the gains at its ends,
+ * so those around a winning threshold are always open, and show the values that it lies between.
  */
 #include "engine/split/bins.h"
 
 #include "engine/split/binrun.h"
 #include "engine/split/lists.h"
-#include "engine/support/tuning.h"
 
+/* Levels get a cell each if that takes at most this many integers for each row. */
 #define CELL_VALUES_PER_ROW 8
 
 typedef struct Binned {
     DtSearch *search;
-    const DtCriterion *criterion;
+    const DtQuantizer *quantizer;
     DtBinScratch *scratch;
     const DtCodes *codes;
     const uint32_t *rows;
@@ -33,21 +33,21 @@ static DtBinRun *run_of(const Binned *binned, uint32_t feature)
     return &binned->runs[feature - binned->histogram.first_feature];
 }
 
-/* Level i has cell i x `step`. */
+/* Scores a category from a histogram in which its levels' cells lie `step` apart. */
 static void score_levels(const Binned *binned, uint32_t feature, const int64_t *cells, size_t step,
                          const int64_t *missing)
 {
     DtSearch *search = binned->search;
-    DtShape shape = binned->criterion->shape;
+    DtSumsLayout layout = binned->quantizer->layout;
 
-    dt_levels_clear(search->host, &search->level_table, binned->criterion);
-    for (uint32_t level = 0; level < binned->criterion->data.features[feature].level_count; level++)
-        dt_levels_add_sums(search->host, &search->level_table, shape, level,
-                           cells + level * step * dt_sums_width(shape));
-    dt_search_levels(search, feature, dt_sums_rows(shape, missing) > 0 ? missing : NULL);
+    dt_levels_clear(search->host, &search->level_table, binned->quantizer);
+    for (uint32_t level = 0; level < binned->quantizer->data.features[feature].level_count; level++)
+        dt_levels_add_sums(search->host, &search->level_table, layout, level,
+                           cells + level * step * dt_sums_width(layout));
+    dt_search_levels(search, feature, dt_sums_rows(layout, missing) > 0 ? missing : NULL);
 }
 
-static void score_feature(const Binned *binned, uint32_t feature, double *reaches)
+static void score_feature(const Binned *binned, uint32_t feature, double *bounds)
 {
     DtSearch *search = binned->search;
     DtBinRun *run = run_of(binned, feature);
@@ -58,12 +58,12 @@ static void score_feature(const Binned *binned, uint32_t feature, double *reache
         .shift = DT_BIN_SHIFT,
         .bin_count = DT_BINS,
         .cells = dt_histogram_cell(&binned->histogram, feature, 0),
-        .missing = dt_sums_rows(binned->criterion->shape, missing) > 0 ? missing : NULL,
-        .reaches = reaches,
-        .greatest_reach = DT_NO_GAIN,
+        .missing = dt_sums_rows(binned->quantizer->layout, missing) > 0 ? missing : NULL,
+        .bounds = bounds,
+        .greatest_bound = DT_NO_GAIN,
     };
-    if ((int32_t)feature == search->question.skipped_feature ||
-        !dt_has_bins(&binned->criterion->data.features[feature]))
+    if ((int32_t)feature == search->goal.skipped_feature ||
+        !dt_has_bins(&binned->quantizer->data.features[feature]))
         return;
     if (dt_search_is_categorical(search, feature))
         score_levels(binned, feature, run->cells, DT_BINS / DT_SLOTS, missing);
@@ -73,10 +73,10 @@ static void score_feature(const Binned *binned, uint32_t feature, double *reache
 
 static bool must_open(const DtBinRun *run, uint32_t bin, double needed)
 {
-    return run->reaches[bin] > needed && isnan(dt_bin_value(run, bin));
+    return run->bounds[bin] > needed && isnan(dt_bin_value(run, bin));
 }
 
-/* The finest bins that are still worth their own cost, for `rows` rows with so many codes. */
+/* The shift of the finest bins that repay their cost, for so many rows over so many codes. */
 static int fine_shift(const Binned *binned, uint32_t rows, uint32_t code_count)
 {
     size_t width = binned->histogram.width;
@@ -84,14 +84,14 @@ static int fine_shift(const Binned *binned, uint32_t rows, uint32_t code_count)
     int shift = 0;
 
     most = DT_MIN(most, (double)DT_MAX_HISTOGRAM_BYTES / (double)(sizeof(int64_t) * width));
-    if (binned->criterion->shape.kind != DT_GAIN_SQUARES)
+    if (binned->quantizer->layout.kind != DT_SUMS_OF_TARGETS)
         most = DT_MIN(most, 2.0 * rows / (double)width);
     while (shift < DT_BIN_SHIFT && code_count >> shift > most)
         shift++;
     return shift;
 }
 
-/* Narrows a feature's run to the bins from `first` to `last`, made finer. Gives their rows. */
+/* Replaces a feature's run by finer bins over those from `first` to `last`. Gives their rows. */
 static DtCodedRow *zoom_in(const Binned *binned, uint32_t feature, uint32_t first, uint32_t last,
                            uint32_t *row_count)
 {
@@ -103,14 +103,14 @@ static DtCodedRow *zoom_in(const Binned *binned, uint32_t feature, uint32_t firs
 
     *row_count = 0;
     for (uint32_t bin = first; bin <= last; bin++)
-        *row_count += dt_bin_rows(binned->criterion->shape, run, bin);
+        *row_count += dt_bin_rows(binned->quantizer->layout, run, bin);
 
     DtCodedRow *rows = DT_SCRATCH(host, &scratch->coded_rows, DtCodedRow, *row_count + 1);
 
     run->first_code = first << DT_BIN_SHIFT;
     run->shift = fine_shift(binned, *row_count, code_count);
     run->bin_count = code_count >> run->shift;
-    run->reaches = DT_SCRATCH(host, &scratch->fine_reaches, double, run->bin_count);
+    run->bounds = DT_SCRATCH(host, &scratch->fine_bounds, double, run->bin_count);
 
     int64_t *cells = DT_POOL_NEW(host, &scratch->zooms, int64_t, (run->bin_count + 1) * width);
     int64_t *below = cells + run->bin_count * width;
@@ -119,7 +119,8 @@ static DtCodedRow *zoom_in(const Binned *binned, uint32_t feature, uint32_t firs
     dt_codes_select(host, binned->codes, feature, run->first_code, code_count, binned->rows,
                     binned->count, rows);
     memset(cells, 0, run->bin_count * width * sizeof(int64_t));
-    dt_cells_add_rows(host, cells, run->shift, binned->criterion, rows, *row_count);
+    binned->codes->kernels->fill_cells(host, cells, run->shift, binned->quantizer, rows,
+                                       *row_count);
     run->cells = cells;
     run->below = below;
     return rows;
@@ -130,15 +131,15 @@ static void open_bins(const Binned *binned, uint32_t feature, double needed, con
 {
     const DtHost *host = binned->search->host;
     DtBinScratch *scratch = binned->scratch;
-    DtShape shape = binned->criterion->shape;
+    DtSumsLayout layout = binned->quantizer->layout;
     DtBinRun *run = run_of(binned, feature);
     uint32_t *ends = DT_POOL_NEW(host, &scratch->zooms, uint32_t, run->bin_count);
-    uint32_t places = 1; /* place 0 would read as closed */
+    uint32_t places = 1; /* an end of 0 means a bin that is not open */
     int shift = run->shift;
 
     for (uint32_t bin = 0; bin < run->bin_count; bin++) {
         ends[bin] = must_open(run, bin, needed) ? places : 0;
-        places += ends[bin] != 0 ? dt_bin_rows(shape, run, bin) : 0;
+        places += ends[bin] != 0 ? dt_bin_rows(layout, run, bin) : 0;
     }
 
     uint32_t *unsorted = DT_SCRATCH(host, &scratch->entries, uint32_t, places);
@@ -151,7 +152,7 @@ static void open_bins(const Binned *binned, uint32_t feature, double needed, con
     /* Bins rise with their values, so one sort of all leaves each bin in its place. */
     run->ends = ends;
     run->entries = DT_POOL_NEW(host, &scratch->zooms, DtEntry, places);
-    dt_data_sort_rows(host, &scratch->sorter, &binned->criterion->data, feature, unsorted + 1,
+    dt_data_sort_rows(host, &scratch->sorter, &binned->quantizer->data, feature, unsorted + 1,
                       places - 1, run->entries + 1);
 }
 
@@ -160,14 +161,14 @@ static void refine_feature(const Binned *binned, uint32_t feature, double bar)
 {
     DtSearch *search = binned->search;
     DtBinRun *run = run_of(binned, feature);
-    double needed = dt_needed_reach(search, feature, bar);
+    double needed = dt_needed_bound(search, feature, bar);
     uint32_t first = DT_BINS;
     uint32_t last = 0;
     bool opens = false;
     uint32_t row_count;
 
     for (uint32_t bin = 0; bin < DT_BINS; bin++) {
-        if (run->reaches[bin] > needed) {
+        if (run->bounds[bin] > needed) {
             first = DT_MIN(first, bin);
             last = bin;
             opens |= must_open(run, bin, needed);
@@ -179,14 +180,14 @@ static void refine_feature(const Binned *binned, uint32_t feature, double bar)
     const DtCodedRow *rows = zoom_in(binned, feature, first, last, &row_count);
 
     dt_score_bins(search, feature, run);
-    needed = dt_needed_reach(search, feature, bar);
-    if (run->greatest_reach <= needed)
+    needed = dt_needed_bound(search, feature, bar);
+    if (run->greatest_bound <= needed)
         return;
     open_bins(binned, feature, needed, rows, row_count);
 
-    DtWalk walk = dt_open_bins_walk(search, feature, run);
+    DtFeatureScan scan = dt_open_bins_scan(search, feature, run);
 
-    dt_search_ordered(&walk);
+    dt_search_ordered(&scan);
 }
 
 /* The most promising features go first, since each one that is refined may raise the bar. */
@@ -200,16 +201,18 @@ static void refine_features(const Binned *binned)
     double bar = dt_search_bar(search);
 
     for (uint32_t i = 0; i < count; i++)
-        keys[i] = -binned->runs[i].greatest_reach;
+        keys[i] = -binned->runs[i].greatest_bound;
     dt_sort(search->host, &scratch->sorter.sort, keys, count, order);
 
     for (uint32_t i = 0; i < count; i++) {
         uint32_t feature = binned->histogram.first_feature + dt_entry_row(order[i]);
         DtPool before = scratch->zooms;
 
-        if (run_of(binned, feature)->greatest_reach <= dt_needed_reach(search, feature, bar))
+        if (run_of(binned, feature)->greatest_bound <= dt_needed_bound(search, feature, bar))
             continue;
         refine_feature(binned, feature, bar);
+
+        /* The fine bins are kept only if the feature may be asked for its threshold. */
         if (search->scores[feature] > bar)
             bar = dt_search_bar(search);
         else if (search->scores[feature] < bar - 2 * search->tolerance)
@@ -221,12 +224,12 @@ static void search_histogram(Binned *binned)
 {
     const DtHost *host = binned->search->host;
     size_t count = binned->histogram.feature_count;
-    double *reaches = DT_SCRATCH(host, &binned->scratch->reaches, double, count *DT_BINS);
+    double *bounds = DT_SCRATCH(host, &binned->scratch->bounds, double, count *DT_BINS);
 
     dt_pool_clear(host, &binned->scratch->zooms);
     binned->runs = DT_SCRATCH(host, &binned->scratch->runs, DtBinRun, count);
     for (size_t i = 0; i < count; i++) {
-        score_feature(binned, binned->histogram.first_feature + (uint32_t)i, reaches + i * DT_BINS);
+        score_feature(binned, binned->histogram.first_feature + (uint32_t)i, bounds + i * DT_BINS);
         dt_check_cancel(host);
     }
     refine_features(binned);
@@ -238,31 +241,32 @@ static void release_own_histogram(const Binned *binned)
         dt_release(binned->search->host, binned->histogram.cells);
 }
 
-/* Returns the feature after the last that it could take. */
+/* Searches as many features from `first` on as one histogram can hold. Returns the next. */
 static uint32_t search_features(Binned *binned, uint32_t first, uint32_t end)
 {
     release_own_histogram(binned);
     binned->owns_histogram = true;
-    binned->histogram = dt_histogram_plan(binned->criterion->shape, first, end);
-    dt_histogram_fill(binned->search->host, &binned->histogram, binned->codes, binned->criterion,
+    binned->histogram = dt_histogram_plan(binned->quantizer->layout, first, end);
+    dt_histogram_fill(binned->search->host, &binned->histogram, binned->codes, binned->quantizer,
                       binned->rows, binned->count);
     search_histogram(binned);
     return first + binned->histogram.feature_count;
 }
 
-static DtWalk make_walk(DtSearch *search, void *method, uint32_t feature)
+static DtFeatureScan make_scan(DtSearch *search, void *method, uint32_t feature)
 {
     Binned *binned = method;
 
+    /* The histogram that held this feature may have made way for another. */
     if (feature - binned->histogram.first_feature >= binned->histogram.feature_count)
         search_features(binned, feature, feature + 1);
-    return dt_open_bins_walk(search, feature, run_of(binned, feature));
+    return dt_open_bins_scan(search, feature, run_of(binned, feature));
 }
 
 static void score_levels_by_code(const Binned *binned, uint32_t feature, uint32_t level_count)
 {
     DtSearch *search = binned->search;
-    size_t width = dt_sums_width(binned->criterion->shape);
+    size_t width = dt_sums_width(binned->quantizer->layout);
     DtCodedRow *rows =
         DT_SCRATCH(search->host, &binned->scratch->coded_rows, DtCodedRow, binned->count + 1);
     int64_t *cells =
@@ -273,7 +277,8 @@ static void score_levels_by_code(const Binned *binned, uint32_t feature, uint32_
     for (uint32_t i = 0; i < binned->count; i++)
         rows[i].code = DT_MIN(rows[i].code, level_count);
     memset(cells, 0, (level_count + 1) * width * sizeof(int64_t));
-    dt_cells_add_rows(search->host, cells, 0, binned->criterion, rows, binned->count);
+    binned->codes->kernels->fill_cells(search->host, cells, 0, binned->quantizer, rows,
+                                       binned->count);
     score_levels(binned, feature, cells, 1, cells + level_count * width);
 }
 
@@ -281,8 +286,8 @@ static void score_levels_by_code(const Binned *binned, uint32_t feature, uint32_
 static void score_many_levels(const Binned *binned, uint32_t feature)
 {
     DtSearch *search = binned->search;
-    const DtColumn *column = &binned->criterion->data.features[feature];
-    size_t cell_values = column->level_count * dt_sums_width(binned->criterion->shape);
+    const DtColumn *column = &binned->quantizer->data.features[feature];
+    size_t cell_values = column->level_count * dt_sums_width(binned->quantizer->layout);
 
     if (dt_levels_are_codes(column) &&
         cell_values <= DT_MIN((size_t)binned->count * CELL_VALUES_PER_ROW,
@@ -293,7 +298,7 @@ static void score_many_levels(const Binned *binned, uint32_t feature)
 
     DtEntry *entries = DT_SCRATCH(search->host, &binned->scratch->entries, DtEntry, binned->count);
 
-    dt_data_sort_rows(search->host, &binned->scratch->sorter, &binned->criterion->data, feature,
+    dt_data_sort_rows(search->host, &binned->scratch->sorter, &binned->quantizer->data, feature,
                       binned->rows, binned->count, entries);
     dt_lists_search_feature(search, (DtLists){entries, 0, binned->count}, feature);
 }
@@ -301,8 +306,8 @@ static void score_many_levels(const Binned *binned, uint32_t feature)
 void dt_bins_search(DtSearch *search, DtBinScratch *scratch, const DtCodes *codes,
                     const DtHistogram *histogram, const uint32_t *rows, uint32_t count)
 {
-    const DtData *data = &search->question.criterion->data;
-    Binned binned = {search, search->question.criterion, scratch, codes, rows, .count = count};
+    const DtData *data = &search->goal.quantizer->data;
+    Binned binned = {search, search->goal.quantizer, scratch, codes, rows, .count = count};
 
     dt_search_begin(search);
     if (histogram != NULL) {
@@ -314,9 +319,9 @@ void dt_bins_search(DtSearch *search, DtBinScratch *scratch, const DtCodes *code
     }
     for (uint32_t feature = 0; feature < data->feature_count; feature++) {
         if (!dt_has_bins(&data->features[feature]) &&
-            (int32_t)feature != search->question.skipped_feature)
+            (int32_t)feature != search->goal.skipped_feature)
             score_many_levels(&binned, feature);
     }
-    dt_search_finish(search, make_walk, &binned);
+    dt_search_finish(search, make_scan, &binned);
     release_own_histogram(&binned);
 }

@@ -7,18 +7,18 @@
 /* Starts as all zeroes. */
 typedef struct DtBinScratch {
     DtScratch runs;
-    DtScratch reaches;
-    DtScratch fine_reaches;
+    DtScratch bounds;
+    DtScratch fine_bounds;
     DtScratch order;
     DtScratch coded_rows;
     DtScratch level_cells;
     DtScratch entries;
     DtRowSorter sorter;
-    DtPool zooms;
+    DtPool zooms; /* the fine bins, and the sorted rows of open ones */
 } DtBinScratch;
 
 /*
- * Answers the search's question; its `total` must be set. Without a histogram of all features,
+ * Runs the search, whose goal and `total` must be set. Without a histogram of all features,
  * it makes its own for as many at a time as fit.
  */
 void dt_bins_search(DtSearch *search, DtBinScratch *scratch, const DtCodes *codes,

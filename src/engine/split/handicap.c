@@ -1,7 +1,6 @@
 #include "engine/split/handicap.h"
 
-#include <math.h>
-
+#include "engine/criterion/criterion.h"
 #include "engine/split/subsets.h"
 
 #define HANDICAP_FACTOR 1.25
@@ -46,70 +45,54 @@ const bool *dt_find_handicapped(const DtHost *host, DtPool *pool, const DtData *
     return handicapped;
 }
 
-/* Classes are weighed as the search weighs them, which `loss` makes differ from the summary. */
-static double distance_from_mean(const DtCriterion *criterion, const int64_t *total, double weight,
+/* Classes are weighed as the search weighs them, so that altered priors count. */
+static double distance_from_mean(const DtQuantizer *quantizer, const int64_t *total, double weight,
                                  double gini, const DtNodeStats *node, uint32_t row)
 {
-    if (criterion->shape.kind == DT_GAIN_SQUARES)
-        return dt_distance_from_node(node, &criterion->data, row);
-
-    double share = (double)total[dt_row_column(criterion->shape, criterion, row)] / weight;
-
-    return fmax(2 * (1 - share) - gini, 0);
+    if (quantizer->layout.kind == DT_SUMS_OF_TARGETS)
+        return dt_distance_from_node(node, &quantizer->data, row);
+    return dt_brier_loss((double)total[dt_row_output(quantizer->layout, quantizer, row)] / weight,
+                         gini);
 }
 
-double dt_design_effect_of_rows(const DtCriterion *criterion, const int64_t *total,
+double dt_design_effect(double rows, DtWeightSums sums)
+{
+    if (!(sums.w_d > 0))
+        return 1;
+    return rows * fmax(sums.w_squared / sums.w / sums.w, sums.w_squared_d / sums.w_d / sums.w);
+}
+
+double dt_design_effect_of_rows(const DtQuantizer *quantizer, const int64_t *total,
                                 const DtNodeStats *node, const uint32_t *rows, uint32_t count)
 {
-    DtShape shape = criterion->shape;
-    double weight = (double)dt_sums_weight(shape, total);
-    double gini = dt_sums_scatter(shape, criterion, total) / weight;
-
-    /* Taken as shares of the node's weight and scatter, no term exceeds 1. */
-    double mean_distance = shape.kind == DT_GAIN_SQUARES ? node->impurity / node->weight : gini;
+    DtSumsLayout layout = quantizer->layout;
+    double weight = (double)dt_sums_weight(layout, total);
+    double mean_distance = layout.kind == DT_SUMS_OF_TARGETS ? node->impurity / node->weight
+                                                             : dt_gini(layout, total) / weight;
     DtGrid grid = dt_grid(count, 2);
-    DtExactSum of_weight = {0};
-    DtExactSum of_scatter = {0};
+    DtExactSum w_squared = {0};
+    DtExactSum w_squared_d = {0};
 
-    if (!shape.weighted || mean_distance <= 0)
+    if (!layout.weighted || mean_distance <= 0)
         return 1;
+
+    /* With w and w d scaled to add up to 1, no term exceeds 1, as the grid needs. */
     for (uint32_t i = 0; i < count; i++) {
-        double share = (double)dt_row_weight(shape, criterion, rows[i]) / weight;
-        double distance = distance_from_mean(criterion, total, weight, gini, node, rows[i]);
+        double w = (double)dt_row_weight(layout, quantizer, rows[i]) / weight;
+        double d = distance_from_mean(quantizer, total, weight, mean_distance, node, rows[i]);
 
-        dt_exact_add(&of_weight, grid, share * share);
-        dt_exact_add(&of_scatter, grid, share * fmin(share * distance / mean_distance, 1));
+        dt_exact_add(&w_squared, grid, w * w);
+        dt_exact_add(&w_squared_d, grid, w * fmin(w * d / mean_distance, 1));
     }
-    return count * fmax(dt_exact_value(of_weight), dt_exact_value(of_scatter));
+    return dt_design_effect(
+        count, (DtWeightSums){1, dt_exact_value(w_squared), 1, dt_exact_value(w_squared_d)});
 }
 
-/*
- * The gain expected from telling all the levels apart, if they mean nothing.
- * `smallness` runs from 0 for large levels to 1 for a row in each, when all the impurity is gained.
- */
-static double chance_gain(const DtCriterion *criterion, const DtLevelTable *table, double smallness)
-{
-    DtShape shape = criterion->shape;
-    double impurity = dt_sums_impurity(criterion, table->total);
-    int classes = 0;
-
-    if (shape.kind != DT_GAIN_ENTROPY)
-        return smallness * impurity;
-
-    /* For large levels, twice the gain in entropy is a chi-squared statistic. */
-    for (int32_t column = 0; column < shape.columns; column++)
-        classes += table->total[column] > 0;
-
-    double for_large_levels = (classes - 1) * (double)dt_sums_weight(shape, table->total) / 2;
-
-    return smallness * (smallness * impurity + (1 - smallness) * for_large_levels);
-}
-
-double dt_handicap(const DtCriterion *criterion, const DtLevelTable *table, double design_effect)
+double dt_handicap(const DtQuantizer *quantizer, const DtLevelTable *table, double design_effect)
 {
     /* Unequal weights act as fewer rows would. */
-    double rows = (double)dt_sums_rows(criterion->shape, table->total);
+    double rows = (double)dt_sums_rows(quantizer->layout, table->total);
     double smallness = fmin(design_effect * (table->level_count - 1) / (rows - 1), 1);
 
-    return HANDICAP_FACTOR * chance_gain(criterion, table, smallness);
+    return HANDICAP_FACTOR * dt_chance_gain(quantizer, table->total, smallness);
 }

@@ -9,15 +9,15 @@
 /* A level with this many times fewer rows than there are classes is read off its rows. */
 #define SPARSE_RATIO 16
 
-void dt_levels_clear(const DtHost *host, DtLevelTable *table, const DtCriterion *criterion)
+void dt_levels_clear(const DtHost *host, DtLevelTable *table, const DtQuantizer *quantizer)
 {
     if (table->total == NULL) {
-        table->total = DT_NEW(host, int64_t, dt_max_sums_width(&criterion->data));
-        table->one_level = DT_NEW_ZEROED(host, int64_t, dt_max_sums_width(&criterion->data));
+        table->total = DT_NEW(host, int64_t, dt_max_sums_width(&quantizer->data));
+        table->one_level = DT_NEW_ZEROED(host, int64_t, dt_max_sums_width(&quantizer->data));
     }
     table->level_count = 0;
     table->amount_count = 0;
-    memset(table->total, 0, dt_sums_width(criterion->shape) * sizeof(int64_t));
+    memset(table->total, 0, dt_sums_width(quantizer->layout) * sizeof(int64_t));
 }
 
 static DtLevel *start_level(const DtHost *host, DtLevelTable *table, uint32_t level,
@@ -34,96 +34,97 @@ static DtLevel *start_level(const DtHost *host, DtLevelTable *table, uint32_t le
     return &table->levels[table->level_count++];
 }
 
-static void add_amount(DtLevelTable *table, DtLevel *level, int32_t column, int64_t amount)
+static void add_amount(DtLevelTable *table, DtLevel *level, int32_t output, int64_t amount)
 {
-    table->amounts[table->amount_count] = (DtAmount){amount, column};
+    table->amounts[table->amount_count] = (DtAmount){amount, output};
     table->amount_count += amount != 0;
     level->amount_count += amount != 0;
 }
 
-void dt_levels_add_sums(const DtHost *host, DtLevelTable *table, DtShape shape, uint32_t level,
-                        const int64_t *sums)
+void dt_levels_add_sums(const DtHost *host, DtLevelTable *table, DtSumsLayout layout,
+                        uint32_t level, const int64_t *sums)
 {
-    if (dt_sums_rows(shape, sums) == 0)
+    if (dt_sums_rows(layout, sums) == 0)
         return;
 
-    DtLevel *added = start_level(host, table, level, (size_t)shape.columns);
+    DtLevel *added = start_level(host, table, level, (size_t)layout.outputs);
 
-    added->rows = dt_sums_rows(shape, sums);
-    added->weight = dt_sums_weight(shape, sums);
-    for (int32_t column = 0; column < shape.columns; column++)
-        add_amount(table, added, column, sums[column]);
-    dt_sums_add(dt_sums_width(shape), table->total, sums);
+    added->rows = dt_sums_rows(layout, sums);
+    added->weight = dt_sums_weight(layout, sums);
+    for (int32_t output = 0; output < layout.outputs; output++)
+        add_amount(table, added, output, sums[output]);
+    dt_sums_add(dt_sums_width(layout), table->total, sums);
 }
 
-static int compare_columns(const void *a, const void *b)
+static int compare_outputs(const void *a, const void *b)
 {
-    return ((const DtAmount *)a)->column - ((const DtAmount *)b)->column;
+    return ((const DtAmount *)a)->output - ((const DtAmount *)b)->output;
 }
 
-/* Moves `one_level` into the table in time by its rows, however many classes there are. */
-static void add_sparse_level(const DtHost *host, DtLevelTable *table, const DtCriterion *criterion,
+/* Moves `one_level` into the table. Its time grows with the level's rows, not with the classes. */
+static void add_sparse_level(const DtHost *host, DtLevelTable *table, const DtQuantizer *quantizer,
                              uint32_t level, const DtEntry *entries, uint32_t count)
 {
-    DtShape shape = criterion->shape;
+    DtSumsLayout layout = quantizer->layout;
     DtLevel *added = start_level(host, table, level, count);
 
     added->rows = count;
     for (uint32_t i = 0; i < count; i++) {
-        int32_t column = dt_row_column(shape, criterion, dt_entry_row(entries[i]));
-        int64_t amount = table->one_level[column];
+        int32_t output = dt_row_output(layout, quantizer, dt_entry_row(entries[i]));
+        int64_t amount = table->one_level[output];
 
-        add_amount(table, added, column, amount);
+        add_amount(table, added, output, amount);
         added->weight += amount;
-        table->total[column] += amount;
-        table->one_level[column] = 0;
+        table->total[output] += amount;
+        table->one_level[output] = 0;
     }
-    if (shape.weighted) {
-        table->total[shape.columns] += count;
-        table->one_level[shape.columns] = 0;
+    if (layout.weighted) {
+        table->total[layout.outputs] += count;
+        table->one_level[layout.outputs] = 0;
     }
     qsort(table->amounts + added->first_amount, added->amount_count, sizeof(DtAmount),
-          compare_columns);
+          compare_outputs);
 }
 
-static DT_INLINE uint32_t sum_level(DtShape shape, const DtCriterion *criterion, int64_t *sums,
-                                    const DtEntry *entries, uint32_t count)
+static DT_INLINE uint32_t sum_level(DtSumsLayout layout, const DtQuantizer *quantizer,
+                                    int64_t *sums, const DtEntry *entries, uint32_t count)
 {
     uint32_t rows = 0;
 
     do {
-        dt_sums_add_row(shape, criterion, sums, dt_entry_row(entries[rows++]));
+        dt_sums_add_row(layout, quantizer, sums, dt_entry_row(entries[rows++]));
     } while (rows < count && !(entries[rows] & DT_ENTRY_NEW_VALUE));
     return rows;
 }
 
-void dt_levels_add_entries(const DtHost *host, DtLevelTable *table, const DtCriterion *criterion,
+void dt_levels_add_entries(const DtHost *host, DtLevelTable *table, const DtQuantizer *quantizer,
                            uint32_t feature, const DtEntry *entries, uint32_t count)
 {
-    DtShape shape = criterion->shape;
+    DtSumsLayout layout = quantizer->layout;
 
     while (count > 0) {
-        uint32_t level = (uint32_t)dt_data_value(&criterion->data, dt_entry_row(*entries), feature);
+        uint32_t level = (uint32_t)dt_data_value(&quantizer->data, dt_entry_row(*entries), feature);
         uint32_t rows =
-            DT_SPECIALIZED(shape, sum_level, criterion, table->one_level, entries, count);
+            DT_FOR_LAYOUT(layout, sum_level, quantizer, table->one_level, entries, count);
 
-        if (shape.kind != DT_GAIN_SQUARES && rows < (uint32_t)shape.columns / SPARSE_RATIO) {
-            add_sparse_level(host, table, criterion, level, entries, rows);
+        if (layout.kind != DT_SUMS_OF_TARGETS && rows < (uint32_t)layout.outputs / SPARSE_RATIO) {
+            add_sparse_level(host, table, quantizer, level, entries, rows);
         } else {
-            dt_levels_add_sums(host, table, shape, level, table->one_level);
-            memset(table->one_level, 0, dt_sums_width(shape) * sizeof(int64_t));
+            dt_levels_add_sums(host, table, layout, level, table->one_level);
+            memset(table->one_level, 0, dt_sums_width(layout) * sizeof(int64_t));
         }
         entries += rows;
         count -= rows;
     }
 }
 
-double dt_levels_reach(DtShape shape, const DtLevelTable *table)
+double dt_levels_gain_bound(const DtQuantizer *quantizer, const DtLevelTable *table)
 {
+    DtSumsLayout layout = quantizer->layout;
     double apart = 0;
     double together = 0;
 
-    if (shape.kind != DT_GAIN_GINI && shape.kind != DT_GAIN_SQUARES)
+    if (!dt_is_sum_of_squares(quantizer->setup.name))
         return INFINITY;
     for (const DtLevel *level = table->levels; level < table->levels + table->level_count;
          level++) {
@@ -134,7 +135,7 @@ double dt_levels_reach(DtShape shape, const DtLevelTable *table)
             squares += (double)amounts[i].amount * (double)amounts[i].amount;
         apart += squares / (double)level->weight;
     }
-    for (int32_t column = 0; column < shape.columns; column++)
-        together += (double)table->total[column] * (double)table->total[column];
-    return apart * (1 + DT_REACH_MARGIN) - together / (double)dt_sums_weight(shape, table->total);
+    for (int32_t output = 0; output < layout.outputs; output++)
+        together += (double)table->total[output] * (double)table->total[output];
+    return apart * (1 + DT_BOUND_MARGIN) - together / (double)dt_sums_weight(layout, table->total);
 }

@@ -8,7 +8,7 @@
 
 typedef struct DtAmount {
     int64_t amount;
-    int32_t column;
+    int32_t output;
 } DtAmount;
 
 typedef struct DtLevel {
@@ -27,19 +27,19 @@ typedef struct DtLevelTable {
     DtAmount *amounts;
     size_t amount_count;
     size_t amount_capacity;
-    int64_t *total; /* the sums of all its levels */
-    int64_t *one_level;
+    int64_t *total;     /* the sums of all its levels */
+    int64_t *one_level; /* room for the sums of the level being read */
 } DtLevelTable;
 
-void dt_levels_clear(const DtHost *host, DtLevelTable *table, const DtCriterion *criterion);
+void dt_levels_clear(const DtHost *host, DtLevelTable *table, const DtQuantizer *quantizer);
 
 /* Does nothing for sums without rows. */
-void dt_levels_add_sums(const DtHost *host, DtLevelTable *table, DtShape shape, uint32_t level,
-                        const int64_t *sums);
+void dt_levels_add_sums(const DtHost *host, DtLevelTable *table, DtSumsLayout layout,
+                        uint32_t level, const int64_t *sums);
 
 /* Adds the levels of entries sorted by the feature, none of them missing. */
-void dt_levels_add_entries(const DtHost *host, DtLevelTable *table, const DtCriterion *criterion,
+void dt_levels_add_entries(const DtHost *host, DtLevelTable *table, const DtQuantizer *quantizer,
                            uint32_t feature, const DtEntry *entries, uint32_t count);
 
-/* No subset gains more than parting all the levels would. Infinite unless gains are squares. */
-double dt_levels_reach(DtShape shape, const DtLevelTable *table);
+/* No subset gains more than parting all the levels would. Infinite if that is not known. */
+double dt_levels_gain_bound(const DtQuantizer *quantizer, const DtLevelTable *table);

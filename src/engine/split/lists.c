@@ -1,7 +1,5 @@
 #include "engine/split/lists.h"
 
-#include "engine/kernels/avx512/avx512.h"
-
 /* Lists shorter than this are not worth a check for cancellation each. */
 #define LONG_LIST 1024
 
@@ -12,56 +10,24 @@ DtLists dt_lists_reserve(const DtHost *host, DtScratch *scratch, const DtData *d
     return (DtLists){DT_SCRATCH(host, scratch, DtEntry, entries), count, count};
 }
 
-static DtSides prepare_sides(const DtCriterion *criterion, const uint16_t *by_row)
+static DtRowSides prepare_sides(const DtData *data, const uint16_t *by_row)
 {
-    DtSides sides = {by_row, criterion->data.row_count,
-                     .use_avx512 = criterion->measure.use_avx512};
+    DtRowSides sides = {.by_row = by_row, .row_count = data->row_count};
 
-#ifdef DT_HAVE_AVX512
-    if (sides.use_avx512)
-        dt_avx512_pack_sides(&sides);
-#endif
+    if (data->kernels->pack_sides != NULL)
+        data->kernels->pack_sides(&sides);
     return sides;
 }
 
-/*
- * Returns how many went left; `left` may be the list itself. An entry starts a new value on its
- * side if any entry since the last one of that side did.
- */
-static uint32_t divide_list(const DtEntry *list, uint32_t count, const DtSides *sides,
-                            DtEntry *left, DtEntry *right)
+void dt_lists_divide(const DtHost *host, DtScratch *spare, const DtData *data, DtLists lists,
+                     const uint16_t *sides)
 {
-    const uint16_t *side_of_row = sides->by_row;
-    uint32_t left_count = 0;
-    DtEntry left_is_new = 0;
-    DtEntry right_is_new = 0;
-
-#ifdef DT_HAVE_AVX512
-    if (sides->use_avx512)
-        return dt_avx512_divide_list(list, count, sides, left, right);
-#endif
-    for (uint32_t i = 0; i < count; i++) {
-        DtEntry entry = list[i];
-        uint32_t goes_right = side_of_row[dt_entry_row(entry)];
-
-        left[left_count] = entry | left_is_new;
-        right[i - left_count] = entry | right_is_new;
-        left_is_new = (entry | left_is_new) & goes_right;
-        right_is_new = (entry | right_is_new) & (goes_right ^ 1);
-        left_count += goes_right ^ 1;
-    }
-    return left_count;
-}
-
-void dt_lists_divide(const DtHost *host, DtScratch *spare, const DtCriterion *criterion,
-                     DtLists lists, const uint16_t *sides)
-{
-    DtSides prepared = prepare_sides(criterion, sides);
+    DtRowSides prepared = prepare_sides(data, sides);
     DtEntry *right = DT_SCRATCH(host, spare, DtEntry, lists.count + DT_LIST_SLACK);
 
-    for (uint32_t feature = 0; feature < criterion->data.feature_count; feature++) {
+    for (uint32_t feature = 0; feature < data->feature_count; feature++) {
         DtEntry *list = dt_list(lists, feature);
-        uint32_t left_count = divide_list(list, lists.count, &prepared, list, right);
+        uint32_t left_count = data->kernels->divide_list(list, lists.count, &prepared, list, right);
 
         memcpy(list + left_count, right, (lists.count - left_count) * sizeof(DtEntry));
         if (lists.count >= LONG_LIST)
@@ -69,15 +35,15 @@ void dt_lists_divide(const DtHost *host, DtScratch *spare, const DtCriterion *cr
     }
 }
 
-void dt_lists_select(const DtHost *host, DtScratch *spare, const DtCriterion *criterion,
-                     DtLists lists, const uint16_t *sides, DtLists kept)
+void dt_lists_select(const DtHost *host, DtScratch *spare, const DtData *data, DtLists lists,
+                     const uint16_t *sides, DtLists kept)
 {
-    DtSides prepared = prepare_sides(criterion, sides);
+    DtRowSides prepared = prepare_sides(data, sides);
     DtEntry *dropped = DT_SCRATCH(host, spare, DtEntry, lists.count + DT_LIST_SLACK);
 
-    for (uint32_t feature = 0; feature < criterion->data.feature_count; feature++) {
-        divide_list(dt_list(lists, feature), lists.count, &prepared, dt_list(kept, feature),
-                    dropped);
+    for (uint32_t feature = 0; feature < data->feature_count; feature++) {
+        data->kernels->divide_list(dt_list(lists, feature), lists.count, &prepared,
+                                   dt_list(kept, feature), dropped);
         dt_check_cancel(host);
     }
 }
@@ -135,70 +101,70 @@ void dt_lists_find_sides(DtLists lists, const DtData *data, const DtSplit *split
     set_sides(list, first_right, observed, DT_RIGHT, sides);
 }
 
-static DT_INLINE void sum_entries(DtShape shape, const DtCriterion *criterion,
+static DT_INLINE void sum_entries(DtSumsLayout layout, const DtQuantizer *quantizer,
                                   const DtEntry *entries, uint32_t count, int64_t *sums)
 {
-    memset(sums, 0, dt_sums_width(shape) * sizeof(int64_t));
+    memset(sums, 0, dt_sums_width(layout) * sizeof(int64_t));
     for (uint32_t i = 0; i < count; i++)
-        dt_sums_add_row(shape, criterion, sums, dt_entry_row(entries[i]));
+        dt_sums_add_row(layout, quantizer, sums, dt_entry_row(entries[i]));
 }
 
-static DtCutPoint walk_list(const DtWalk *walk, DtTally *tally, double enough)
+static DtCutPoint scan_list(const DtFeatureScan *scan, DtCandidate *candidate, double enough)
 {
-    const DtLists *lists = walk->method;
+    const DtLists *lists = scan->method;
     uint32_t count = lists->count;
 
-    if (walk->missing != NULL)
-        count -= (uint32_t)dt_sums_rows(walk->search->question.criterion->shape, walk->missing);
-    return dt_walk_entries(walk, tally, dt_list(*lists, walk->feature), count, enough);
+    if (scan->missing != NULL)
+        count -= (uint32_t)dt_sums_rows(scan->search->goal.quantizer->layout, scan->missing);
+    return dt_scan_entries(scan, candidate, dt_list(*lists, scan->feature), count, enough);
 }
 
-static DtWalk make_walk(DtSearch *search, void *method, uint32_t feature)
+static DtFeatureScan make_scan(DtSearch *search, void *method, uint32_t feature)
 {
-    const DtCriterion *criterion = search->question.criterion;
+    const DtQuantizer *quantizer = search->goal.quantizer;
     const DtLists *lists = method;
     const DtEntry *list = dt_list(*lists, feature);
     uint32_t observed = count_observed(list, lists->count);
-    DtWalk walk = {walk_list, search, method, feature, NULL};
+    DtFeatureScan scan = {scan_list, search, method, feature, NULL};
 
     if (observed < lists->count) {
-        DT_SPECIALIZED(criterion->shape, sum_entries, criterion, list + observed,
-                       lists->count - observed, search->missing);
-        walk.missing = search->missing;
+        DT_FOR_LAYOUT(quantizer->layout, sum_entries, quantizer, list + observed,
+                      lists->count - observed, search->missing);
+        scan.missing = search->missing;
     }
-    return walk;
+    return scan;
 }
 
 void dt_lists_search_feature(DtSearch *search, DtLists lists, uint32_t feature)
 {
-    const DtCriterion *criterion = search->question.criterion;
+    const DtQuantizer *quantizer = search->goal.quantizer;
     const DtEntry *list = dt_list(lists, feature);
-    DtWalk walk = make_walk(search, &lists, feature);
+    DtFeatureScan scan = make_scan(search, &lists, feature);
 
     if (!dt_search_is_categorical(search, feature)) {
-        dt_search_ordered(&walk);
+        dt_search_ordered(&scan);
         return;
     }
-    dt_levels_clear(search->host, &search->level_table, criterion);
-    dt_levels_add_entries(search->host, &search->level_table, criterion, feature, list,
+    dt_levels_clear(search->host, &search->level_table, quantizer);
+    dt_levels_add_entries(search->host, &search->level_table, quantizer, feature, list,
                           count_observed(list, lists.count));
-    dt_search_levels(search, feature, walk.missing);
+    dt_search_levels(search, feature, scan.missing);
 }
 
 void dt_lists_search(DtSearch *search, DtLists lists)
 {
-    const DtQuestion *question = &search->question;
+    const DtSearchGoal *goal = &search->goal;
 
     dt_search_begin(search);
-    for (uint32_t feature = 0; feature < question->criterion->data.feature_count; feature++) {
-        if ((int32_t)feature == question->skipped_feature)
+    for (uint32_t feature = 0; feature < goal->quantizer->data.feature_count; feature++) {
+        if ((int32_t)feature == goal->skipped_feature)
             continue;
         dt_lists_search_feature(search, lists, feature);
 
         /* No later feature can beat a perfect split. */
-        if (question->wanted == 1 &&
+        if (goal->wanted == 1 &&
             search->scores[feature] >= search->impurity - search->tolerance / 4)
             break;
     }
-    dt_search_finish(search, make_walk, &lists);
+    dt_search_finish(search, make_scan, &lists);
 }

@@ -20,7 +20,7 @@ DtSearch *dt_search_create(const DtHost *host, const DtData *data)
 
 static bool seeks_surrogates(const DtSearch *search)
 {
-    return search->question.criterion->shape.kind == DT_GAIN_AGREEMENT;
+    return search->goal.quantizer->setup.name == DT_CRITERION_AGREEMENT;
 }
 
 static double majority_weight(const DtSearch *search)
@@ -30,87 +30,84 @@ static double majority_weight(const DtSearch *search)
 
 void dt_search_begin(DtSearch *search)
 {
-    const DtCriterion *criterion = search->question.criterion;
+    const DtQuantizer *quantizer = search->goal.quantizer;
 
     search->found_count = 0;
     search->leading_score = DT_NO_GAIN;
-    for (uint32_t feature = 0; feature < criterion->data.feature_count; feature++)
+    for (uint32_t feature = 0; feature < quantizer->data.feature_count; feature++)
         search->scores[feature] = DT_NO_GAIN;
-    if (seeks_surrogates(search)) {
-        search->impurity = (double)dt_sums_weight(criterion->shape, search->total);
-        search->floor = majority_weight(search) + DT_WEIGHT_TOLERANCE * search->impurity;
-    } else {
-        search->impurity = dt_sums_impurity(criterion, search->total);
-        search->floor = DT_NO_GAIN;
-    }
+    search->impurity = dt_impurity(quantizer, search->total);
+    search->floor = seeks_surrogates(search)
+                        ? majority_weight(search) + DT_WEIGHT_TOLERANCE * search->impurity
+                        : DT_NO_GAIN;
     search->tolerance = DT_TOLERANCE * search->impurity;
 }
 
-DtCutPoint dt_walk_entries(const DtWalk *walk, DtTally *tally, const DtEntry *entries,
-                           uint32_t count, double enough)
+DtCutPoint dt_scan_entries(const DtFeatureScan *scan, DtCandidate *candidate,
+                           const DtEntry *entries, uint32_t count, double enough)
 {
-    const DtQuestion *question = &walk->search->question;
-    const DtData *data = &question->criterion->data;
-    DtScanResult result = dt_scan(walk->search->host, question->criterion, tally, entries, count,
-                                  question->min_leaf, enough);
+    const DtSearchGoal *goal = &scan->search->goal;
+    const DtData *data = &goal->quantizer->data;
+    DtScanResult result = dt_scan(scan->search->host, goal->quantizer, candidate, entries, count,
+                                  goal->min_leaf, enough);
     DtCutPoint cut = {.gain = result.gain, .found = result.stop > 0};
 
     if (cut.found) {
-        cut.lower = dt_data_value(data, dt_entry_row(entries[result.stop - 1]), walk->feature);
-        cut.upper = dt_data_value(data, dt_entry_row(entries[result.stop]), walk->feature);
+        cut.lower = dt_data_value(data, dt_entry_row(entries[result.stop - 1]), scan->feature);
+        cut.upper = dt_data_value(data, dt_entry_row(entries[result.stop]), scan->feature);
     }
     return cut;
 }
 
-static bool learns_side(const DtWalk *walk)
+static bool learns_side(const DtFeatureScan *scan)
 {
-    return walk->missing != NULL && walk->search->question.learn_missing;
+    return scan->missing != NULL && scan->search->goal.learn_missing;
 }
 
-/* Missing rows stay out of the tally unless their side is learned. */
-static DtTally start_tally(const DtWalk *walk, bool missing_left)
+/* Missing rows stay out of the candidate unless their side is learned. */
+static DtCandidate start_candidate(const DtFeatureScan *scan, bool missing_left)
 {
-    DtSearch *search = walk->search;
-    const DtCriterion *criterion = search->question.criterion;
-    size_t width = dt_sums_width(criterion->shape);
+    DtSearch *search = scan->search;
+    const DtQuantizer *quantizer = search->goal.quantizer;
+    size_t width = dt_sums_width(quantizer->layout);
     const int64_t *total = search->total;
 
-    if (walk->missing != NULL && !learns_side(walk)) {
+    if (scan->missing != NULL && !learns_side(scan)) {
         total = memcpy(search->observed, search->total, width * sizeof(int64_t));
-        dt_sums_subtract(width, search->observed, walk->missing);
+        dt_sums_subtract(width, search->observed, scan->missing);
     }
 
-    DtTally tally =
-        DT_SPECIALIZED(criterion->shape, dt_tally_start, criterion, total, search->left);
+    DtCandidate candidate =
+        DT_FOR_CRITERION(quantizer, dt_candidate_start, quantizer, total, search->left);
 
     if (missing_left)
-        dt_tally_move_sums(criterion->shape, &tally, walk->missing);
-    return tally;
+        dt_candidate_move_sums(dt_criterion_of(quantizer), &candidate, scan->missing);
+    return candidate;
 }
 
-static double is_null_gain(const DtWalk *walk)
+static double is_null_gain(const DtFeatureScan *scan)
 {
-    const DtQuestion *question = &walk->search->question;
-    DtTally tally = start_tally(walk, true);
+    const DtSearchGoal *goal = &scan->search->goal;
+    DtCandidate candidate = start_candidate(scan, true);
 
-    if (!dt_tally_allows(&tally, question->min_leaf))
+    if (!dt_candidate_allows(&candidate, goal->min_leaf))
         return DT_NO_GAIN;
-    return dt_tally_gain(question->criterion->shape, question->criterion, &tally);
+    return dt_gain(dt_criterion_of(goal->quantizer), &candidate);
 }
 
-void dt_search_ordered(const DtWalk *walk)
+void dt_search_ordered(const DtFeatureScan *scan)
 {
-    double *score = &walk->search->scores[walk->feature];
+    double *score = &scan->search->scores[scan->feature];
 
-    for (int missing_left = 0; missing_left <= learns_side(walk); missing_left++) {
-        DtTally tally = start_tally(walk, missing_left);
-        DtCutPoint best = walk->run(walk, &tally, DT_SCAN_ALL);
+    for (int missing_left = 0; missing_left <= learns_side(scan); missing_left++) {
+        DtCandidate candidate = start_candidate(scan, missing_left);
+        DtCutPoint best = scan->run(scan, &candidate, DT_SCAN_ALL);
 
         *score = DT_MAX(*score, best.gain);
     }
-    if (learns_side(walk))
-        *score = fmax(*score, is_null_gain(walk));
-    walk->search->leading_score = DT_MAX(walk->search->leading_score, *score);
+    if (learns_side(scan))
+        *score = fmax(*score, is_null_gain(scan));
+    scan->search->leading_score = DT_MAX(scan->search->leading_score, *score);
 }
 
 static double threshold_between(double lower, double upper)
@@ -121,38 +118,41 @@ static double threshold_between(double lower, double upper)
     return (middle > lower ? dt_tidy_threshold(middle, lower, upper) : upper) + 0.0;
 }
 
-/* The lowest threshold that is enough; then missing rows go right; "IS NULL" comes last. */
-static DtSplit place_threshold(const DtWalk *walk, double enough)
+/*
+ * Finds a split whose gain is enough. Of several, the lowest threshold wins, and then the one that
+ * sends missing rows right. If there is none, the feature's score was that of "IS NULL".
+ */
+static DtSplit place_threshold(const DtFeatureScan *scan, double enough)
 {
-    DtSplit split = {.feature = (int32_t)walk->feature, .saw_missing = walk->missing != NULL};
+    DtSplit split = {.feature = (int32_t)scan->feature, .saw_missing = scan->missing != NULL};
     DtCutPoint lowest = {.found = false};
 
-    for (int missing_left = 0; missing_left <= learns_side(walk); missing_left++) {
-        DtTally tally = start_tally(walk, missing_left);
-        DtCutPoint cut = walk->run(walk, &tally, enough);
+    for (int missing_left = 0; missing_left <= learns_side(scan); missing_left++) {
+        DtCandidate candidate = start_candidate(scan, missing_left);
+        DtCutPoint cut = scan->run(scan, &candidate, enough);
 
         if (!cut.found || (lowest.found && cut.lower >= lowest.lower))
             continue;
         lowest = cut;
-        split.missing_left =
-            learns_side(walk) ? (uint8_t)missing_left
-                              : dt_left_is_larger((double)tally.left_weight,
-                                                  (double)(tally.total_weight - tally.left_weight));
+        split.missing_left = learns_side(scan)
+                                 ? (uint8_t)missing_left
+                                 : dt_left_is_larger((double)candidate.left_weight,
+                                                     (double)dt_right_weight(&candidate));
         split.reversed =
-            seeks_surrogates(walk->search) && 2 * dt_tally_agreement(&tally) < tally.total_weight;
+            seeks_surrogates(scan->search) && 2 * dt_agreement(&candidate) < candidate.total_weight;
     }
     if (lowest.found) {
         split.gain = lowest.gain;
         split.threshold = threshold_between(lowest.lower, lowest.upper);
     } else {
-        split.gain = walk->search->scores[walk->feature];
+        split.gain = scan->search->scores[scan->feature];
         split.threshold = -INFINITY;
         split.missing_left = true;
     }
     return split;
 }
 
-/* Appends the levels whose choice is `side`, and gives their weight too. */
+/* Appends to `split_levels` those for which `chosen` equals `side`, and gives their weight. */
 static DtSpan list_levels(DtSearch *search, const bool *chosen, bool side, int64_t *weight)
 {
     const DtLevelTable *table = &search->level_table;
@@ -169,6 +169,7 @@ static DtSpan list_levels(DtSearch *search, const bool *chosen, bool side, int64
     return span;
 }
 
+/* The side with the first level goes left. If only missing rows go right, the sides swap. */
 static DtSplit split_of_subset(DtSearch *search, uint32_t feature, DtSubset subset,
                                bool saw_missing)
 {
@@ -200,21 +201,22 @@ static DtSplit split_of_subset(DtSearch *search, uint32_t feature, DtSubset subs
 
 void dt_search_levels(DtSearch *search, uint32_t feature, const int64_t *missing)
 {
-    const DtQuestion *question = &search->question;
-    const DtCriterion *criterion = question->criterion;
+    const DtSearchGoal *goal = &search->goal;
+    const DtQuantizer *quantizer = goal->quantizer;
     DtLevelTable *table = &search->level_table;
     DtSubset subset;
 
-    if (missing != NULL && question->learn_missing)
-        dt_levels_add_sums(search->host, table, criterion->shape, DT_MISSING_LEVEL, missing);
+    if (missing != NULL && goal->learn_missing)
+        dt_levels_add_sums(search->host, table, quantizer->layout, DT_MISSING_LEVEL, missing);
     if (table->level_count < 2)
         return;
 
-    bool handicapped = question->handicapped != NULL && question->handicapped[feature];
-    double handicap = handicapped ? dt_handicap(criterion, table, question->design_effect) : 0;
+    bool handicapped = goal->handicapped != NULL && goal->handicapped[feature];
+    double handicap = handicapped ? dt_handicap(quantizer, table, goal->design_effect) : 0;
 
-    if (question->wanted == 1 && dt_levels_reach(criterion->shape, table) - handicap <
-                                     search->leading_score - 2 * search->tolerance)
+    /* Trying subsets is costly, so skip a feature that cannot win. */
+    if (goal->wanted == 1 && dt_levels_gain_bound(quantizer, table) - handicap <
+                                 search->leading_score - 2 * search->tolerance)
         return;
 
     if (seeks_surrogates(search))
@@ -222,8 +224,8 @@ void dt_search_levels(DtSearch *search, uint32_t feature, const int64_t *missing
             search->host, &search->subset_scratch, table,
             dt_left_is_larger((double)search->total[0], (double)search->total[1]));
     else
-        subset = dt_best_subset(search->host, &search->subset_scratch, criterion, table,
-                                question->min_leaf, search->tolerance / 4);
+        subset = dt_best_subset(search->host, &search->subset_scratch, quantizer, table,
+                                goal->min_leaf, search->tolerance / 4);
     if (subset.gain <= search->floor)
         return;
 
@@ -236,7 +238,7 @@ void dt_search_levels(DtSearch *search, uint32_t feature, const int64_t *missing
 static double least_rival_score(const DtSearch *search, double best)
 {
     bool is_large =
-        dt_sums_rows(search->question.criterion->shape, search->total) > DT_ROWS_FOR_WEAK_RIVALS;
+        dt_sums_rows(search->goal.quantizer->layout, search->total) > DT_ROWS_FOR_WEAK_RIVALS;
 
     if (!is_large || seeks_surrogates(search) || best <= search->impurity * DT_WEIGHT_TOLERANCE)
         return DT_NO_GAIN;
@@ -245,13 +247,12 @@ static double least_rival_score(const DtSearch *search, double best)
 
 double dt_search_bar(const DtSearch *search)
 {
-    int last = search->question.wanted - 1;
+    int last = search->goal.wanted - 1;
     double best[DT_MAX_FOUND];
 
     for (int rank = 0; rank < DT_MAX_FOUND; rank++)
         best[rank] = search->floor;
-    for (uint32_t feature = 0; feature < search->question.criterion->data.feature_count;
-         feature++) {
+    for (uint32_t feature = 0; feature < search->goal.quantizer->data.feature_count; feature++) {
         double score = search->scores[feature];
         int rank = last;
 
@@ -268,13 +269,12 @@ static double best_score(const DtSearch *search)
 {
     double best = DT_NO_GAIN;
 
-    for (uint32_t feature = 0; feature < search->question.criterion->data.feature_count; feature++)
+    for (uint32_t feature = 0; feature < search->goal.quantizer->data.feature_count; feature++)
         best = DT_MAX(best, search->scores[feature]);
     return best;
 }
 
-/* Puts the figures of a split into the data's own units. */
-static void express(const DtSearch *search, DtSplit *split)
+static void convert_to_data_units(const DtSearch *search, DtSplit *split)
 {
     if (seeks_surrogates(search)) {
         double majority = majority_weight(search);
@@ -283,13 +283,13 @@ static void express(const DtSearch *search, DtSplit *split)
         split->adjusted = (split->gain - majority) / (search->impurity - majority);
         split->gain = NAN;
     } else {
-        split->gain = DT_MAX(split->gain, 0) * search->question.criterion->gain_unit;
+        split->gain = DT_MAX(split->gain, 0) * search->goal.quantizer->gain_unit;
         split->agreement = NAN;
         split->adjusted = NAN;
     }
 }
 
-void dt_search_finish(DtSearch *search, DtWalkMaker make_walk, void *method)
+void dt_search_finish(DtSearch *search, DtFeatureScanMaker make_scan, void *method)
 {
     double top = best_score(search);
     double best = top;
@@ -299,8 +299,10 @@ void dt_search_finish(DtSearch *search, DtWalkMaker make_walk, void *method)
         double enough = DT_MAX(best - search->tolerance, search->floor);
         uint32_t feature = 0;
 
+        /* Of features that tie, the first wins. */
         while (search->scores[feature] < enough)
             feature++;
+        DT_ASSERT(search->found_count <= DT_MAX_FOUND);
 
         bool tied = search->found_count > 1 && !seeks_surrogates(search) &&
                     search->scores[feature] >= top - search->tolerance;
@@ -308,15 +310,15 @@ void dt_search_finish(DtSearch *search, DtWalkMaker make_walk, void *method)
         if (dt_search_is_categorical(search, feature)) {
             *split = search->level_splits[feature];
         } else {
-            DtWalk walk = make_walk(search, method, feature);
+            DtFeatureScan scan = make_scan(search, method, feature);
 
-            *split = place_threshold(&walk, enough);
+            *split = place_threshold(&scan, enough);
         }
-        express(search, split);
+        convert_to_data_units(search, split);
         split->tied = tied;
         search->found[0].tied |= tied;
         search->scores[feature] = DT_NO_GAIN;
-        if (search->found_count == search->question.wanted)
+        if (search->found_count == search->goal.wanted)
             break;
         best = best_score(search);
     }

@@ -1,6 +1,11 @@
 /*
- * Choosing a node's splits, whichever way its rows are at hand. A method gives every feature its
- * best gain; the best features are then picked, and only they are asked where their split lies.
+ * Choosing a node's splits. Three methods share this: sorted lists (lists.c), histograms (bins.c)
+ * and the slices of training in passes. Each of them
+ *
+ * 1. calls dt_search_begin;
+ * 2. scores every feature by its best gain, with dt_search_ordered or dt_search_levels;
+ * 3. calls dt_search_finish, which picks the best features and scans only those again, to find
+ *    where their thresholds lie.
  */
 #pragma once
 
@@ -10,20 +15,20 @@
 
 #define DT_MAX_FOUND DT_MAX(1 + DT_MAX_RIVALS, DT_MAX_SURROGATES)
 
-/* What to look for. A criterion of agreement asks for surrogates. */
-typedef struct DtQuestion {
-    const DtCriterion *criterion;
+/* What to look for. With a quantizer of sides, that is surrogates. */
+typedef struct DtSearchGoal {
+    const DtQuantizer *quantizer;
     int wanted; /* how many splits, each on another feature */
     int64_t min_leaf;
     bool learn_missing;
     int32_t skipped_feature; /* or -1 */
     const bool *handicapped; /* by feature, or NULL for none */
     double design_effect;    /* see handicap.h */
-} DtQuestion;
+} DtSearchGoal;
 
 typedef struct DtSearch {
     const DtHost *host;
-    DtQuestion question;
+    DtSearchGoal goal;
 
     /* The answer, best first. Its spans are in `split_levels`. */
     DtSplit found[DT_MAX_FOUND];
@@ -42,58 +47,57 @@ typedef struct DtSearch {
     DtSplit *level_splits; /* by feature, for categories */
     DtLevelTable level_table;
     DtSubsetScratch subset_scratch;
-    int64_t *missing; /* room for a method's use */
-    int64_t *observed;
-    int64_t *left;
+    int64_t *missing;  /* room for a method to sum the rows that lack a feature */
+    int64_t *observed; /* room for the sums of the rows that have a feature */
+    int64_t *left;     /* room for a candidate's */
 } DtSearch;
 
-/* A threshold between two neighbouring values. */
+/* What a scan found: the best gain, or the first that was enough and the values around it. */
 typedef struct DtCutPoint {
     double gain;
-    bool found; /* it was enough; the values are set only then */
+    bool found; /* a gain was enough; the values are set only then */
     double lower;
     double upper;
 } DtCutPoint;
 
-/* One ordered feature in one node. */
-typedef struct DtWalk {
+/* A method's way to try the thresholds of one ordered feature in one node. */
+typedef struct DtFeatureScan {
     /* Tries its thresholds as dt_scan does. */
-    DtCutPoint (*run)(const struct DtWalk *walk, DtTally *tally, double enough);
+    DtCutPoint (*run)(const struct DtFeatureScan *scan, DtCandidate *candidate, double enough);
     DtSearch *search;
     void *method;
     uint32_t feature;
     const int64_t *missing; /* the sums of the rows that lack it, or NULL if none does */
-} DtWalk;
+} DtFeatureScan;
 
-/* Gives the walk that finds an ordered feature's split. */
-typedef DtWalk (*DtWalkMaker)(DtSearch *search, void *method, uint32_t feature);
+typedef DtFeatureScan (*DtFeatureScanMaker)(DtSearch *search, void *method, uint32_t feature);
 
 DtSearch *dt_search_create(const DtHost *host, const DtData *data);
 void dt_search_begin(DtSearch *search);
 
-/* For a walk's use: dt_scan over sorted entries, with the values around the stop. */
-DtCutPoint dt_walk_entries(const DtWalk *walk, DtTally *tally, const DtEntry *entries,
-                           uint32_t count, double enough);
+/* dt_scan for a DtFeatureScan: gives the values around the gap, and not its place. */
+DtCutPoint dt_scan_entries(const DtFeatureScan *scan, DtCandidate *candidate,
+                           const DtEntry *entries, uint32_t count, double enough);
 
-/* Raises the feature's score to the best gain along the walk. */
-void dt_search_ordered(const DtWalk *walk);
+/* Raises the feature's score to the best gain along the scan. */
+void dt_search_ordered(const DtFeatureScan *scan);
 
-/* Scores a category whose levels are in `level_table`. `missing` is as in a DtWalk. */
+/* Scores a category whose levels are in `level_table`. `missing` is as in a DtFeatureScan. */
 void dt_search_levels(DtSearch *search, uint32_t feature, const int64_t *missing);
 
-/* The score that a split must come near to matter to the answer, by the scores so far. */
+/* The least score that could still be among those wanted. It only rises as scores do. */
 double dt_search_bar(const DtSearch *search);
 
-void dt_search_finish(DtSearch *search, DtWalkMaker make_walk, void *method);
+void dt_search_finish(DtSearch *search, DtFeatureScanMaker make_scan, void *method);
 
 /* Asks for a node's split, and forgets earlier answers. `design_effect` is left to the caller. */
-static inline void dt_search_for_splits(DtSearch *search, const DtCriterion *criterion,
+static inline void dt_search_for_splits(DtSearch *search, const DtQuantizer *quantizer,
                                         const DtOptions *options, bool wants_rivals,
                                         const bool *handicapped)
 {
     search->split_level_count = 0;
-    search->question = (DtQuestion){
-        .criterion = criterion,
+    search->goal = (DtSearchGoal){
+        .quantizer = quantizer,
         .wanted = wants_rivals ? 1 + DT_MAX_RIVALS : 1,
         .min_leaf = options->min_leaf,
         .learn_missing = options->missing == DT_MISSING_LEARN,
@@ -102,15 +106,18 @@ static inline void dt_search_for_splits(DtSearch *search, const DtCriterion *cri
     };
 }
 
-/* Whether rows' losses had a say in the chosen split's larger child, which weight alone decides. */
-static inline bool dt_search_misweighs_sides(const DtSearch *search)
+/*
+ * Missing rows follow the larger child, by weight. Under `loss` the search saw weights times
+ * altered priors, so the caller must weigh the children again.
+ */
+static inline bool dt_must_weigh_children(const DtSearch *search)
 {
-    bool side_is_learned = search->question.learn_missing && search->found[0].saw_missing;
+    bool side_is_learned = search->goal.learn_missing && search->found[0].saw_missing;
 
-    return search->question.criterion->measure.altered_priors != NULL && !side_is_learned;
+    return search->goal.quantizer->setup.altered_priors != NULL && !side_is_learned;
 }
 
 static inline bool dt_search_is_categorical(const DtSearch *search, uint32_t feature)
 {
-    return dt_is_categorical(search->question.criterion->data.features[feature].type);
+    return dt_is_categorical(search->goal.quantizer->data.features[feature].type);
 }

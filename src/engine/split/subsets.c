@@ -6,8 +6,7 @@
  */
 #include "engine/split/subsets.h"
 
-#include "engine/criterion/candidate.h"
-#include "engine/support/tuning.h"
+#include "engine/criterion/criterion.h"
 
 #define POWER_ITERATIONS 12
 #define MAX_SWEEPS 8
@@ -15,42 +14,43 @@
 typedef struct Trial {
     const DtHost *host;
     DtSubsetScratch *scratch;
-    const DtCriterion *criterion;
+    const DtQuantizer *quantizer;
     const DtLevelTable *table;
     int64_t min_leaf;
     double tolerance;
 
-    DtTally tally;
+    DtCandidate candidate;
     bool *chosen;
     double best_gain;
     uint32_t unchecked_work;
 } Trial;
 
-static DT_INLINE void toggle_level(DtShape shape, Trial *trial, uint32_t index)
+static DT_INLINE void toggle_level(DtCriterion criterion, Trial *trial, uint32_t index)
 {
     const DtLevel *level = &trial->table->levels[index];
     const DtAmount *amounts = trial->table->amounts + level->first_amount;
     int64_t sign = trial->chosen[index] ? -1 : 1;
 
     trial->chosen[index] = !trial->chosen[index];
-    trial->tally.left_rows += sign * level->rows;
-    trial->tally.left_weight += sign * level->weight;
+    trial->candidate.left_rows += sign * level->rows;
+    trial->candidate.left_weight += sign * level->weight;
     for (uint32_t i = 0; i < level->amount_count; i++)
-        dt_tally_move_amount(shape, &trial->tally, amounts[i].column, sign * amounts[i].amount);
+        dt_candidate_move_amount(criterion, &trial->candidate, amounts[i].output,
+                                 sign * amounts[i].amount);
 }
 
-/* Whether the subset now chosen is the best so far. */
-static DT_INLINE bool improves(DtShape shape, Trial *trial)
+/* Whether the subset now chosen is the best so far, in which case its gain is noted. */
+static DT_INLINE bool improves(DtCriterion criterion, Trial *trial)
 {
-    trial->unchecked_work += (uint32_t)shape.columns;
+    trial->unchecked_work += (uint32_t)criterion.layout.outputs;
     if (trial->unchecked_work > DT_CANCEL_STRIDE) {
         trial->unchecked_work = 0;
         dt_check_cancel(trial->host);
     }
-    if (!dt_tally_allows(&trial->tally, trial->min_leaf))
+    if (!dt_candidate_allows(&trial->candidate, trial->min_leaf))
         return false;
 
-    double gain = dt_tally_gain(shape, trial->criterion, &trial->tally);
+    double gain = dt_gain(criterion, &trial->candidate);
 
     if (gain <= trial->best_gain + trial->tolerance)
         return false;
@@ -59,22 +59,22 @@ static DT_INLINE bool improves(DtShape shape, Trial *trial)
 }
 
 /* In Gray code order, so that each subset is one move from the last. The last level stays out. */
-static DT_INLINE void try_all_subsets(DtShape shape, Trial *trial)
+static DT_INLINE void try_all_subsets(DtCriterion criterion, Trial *trial)
 {
     uint32_t count = trial->table->level_count;
     uint32_t best_code = 0;
 
     for (uint32_t step = 1; step < 1U << (count - 1); step++) {
-        toggle_level(shape, trial, (uint32_t)__builtin_ctz(step));
-        if (improves(shape, trial))
+        toggle_level(criterion, trial, (uint32_t)__builtin_ctz(step));
+        if (improves(criterion, trial))
             best_code = step ^ step >> 1;
     }
     for (uint32_t index = 0; index < count; index++)
         trial->chosen[index] = best_code >> index & 1;
 }
 
-/* Leaves the tally at the best prefix. */
-static DT_INLINE void try_prefixes(DtShape shape, Trial *trial, const double *keys)
+/* Leaves the candidate at the best prefix. */
+static DT_INLINE void try_prefixes(DtCriterion criterion, Trial *trial, const double *keys)
 {
     uint32_t count = trial->table->level_count;
     DtEntry *order = DT_SCRATCH(trial->host, &trial->scratch->order, DtEntry, count);
@@ -82,26 +82,26 @@ static DT_INLINE void try_prefixes(DtShape shape, Trial *trial, const double *ke
 
     dt_sort(trial->host, &trial->scratch->sort, keys, count, order);
     for (uint32_t length = 1; length < count; length++) {
-        toggle_level(shape, trial, dt_entry_row(order[length - 1]));
-        if (improves(shape, trial))
+        toggle_level(criterion, trial, dt_entry_row(order[length - 1]));
+        if (improves(criterion, trial))
             best_length = length;
     }
     for (uint32_t i = best_length; i + 1 < count; i++)
-        toggle_level(shape, trial, dt_entry_row(order[i]));
+        toggle_level(criterion, trial, dt_entry_row(order[i]));
 }
 
-static DT_INLINE void try_single_moves(DtShape shape, Trial *trial)
+static DT_INLINE void try_single_moves(DtCriterion criterion, Trial *trial)
 {
     bool moved = true;
 
     for (int sweep = 0; sweep < MAX_SWEEPS && moved; sweep++) {
         moved = false;
         for (uint32_t index = 0; index < trial->table->level_count; index++) {
-            toggle_level(shape, trial, index);
-            if (improves(shape, trial))
+            toggle_level(criterion, trial, index);
+            if (improves(criterion, trial))
                 moved = true;
             else
-                toggle_level(shape, trial, index);
+                toggle_level(criterion, trial, index);
         }
     }
 }
@@ -112,9 +112,9 @@ static void project_levels(const Trial *trial, const double *axis, double *keys)
     const DtLevelTable *table = trial->table;
     double centre = 0;
 
-    for (int32_t column = 0; column < trial->criterion->shape.columns; column++)
-        centre += axis[column] * (double)table->total[column];
-    centre /= (double)trial->tally.total_weight;
+    for (int32_t output = 0; output < trial->quantizer->layout.outputs; output++)
+        centre += axis[output] * (double)table->total[output];
+    centre /= (double)trial->candidate.total_weight;
 
     for (uint32_t index = 0; index < table->level_count; index++) {
         const DtLevel *level = &table->levels[index];
@@ -122,44 +122,44 @@ static void project_levels(const Trial *trial, const double *axis, double *keys)
         double sum = 0;
 
         for (uint32_t i = 0; i < level->amount_count; i++)
-            sum += axis[amounts[i].column] * (double)amounts[i].amount;
+            sum += axis[amounts[i].output] * (double)amounts[i].amount;
         keys[index] = sum / (double)level->weight - centre;
     }
 }
 
-/* Turns the axis towards the levels that lie far along it. Their weighted keys add up to 0. */
+/* A step of power iteration: turns the axis towards the levels that lie far along it. */
 static void follow_levels(const Trial *trial, const double *keys, double *axis)
 {
     const DtLevelTable *table = trial->table;
-    int32_t columns = trial->criterion->shape.columns;
+    int32_t outputs = trial->quantizer->layout.outputs;
     double longest = 0;
 
-    memset(axis, 0, (size_t)columns * sizeof(double));
+    memset(axis, 0, (size_t)outputs * sizeof(double));
     for (uint32_t index = 0; index < table->level_count; index++) {
         const DtAmount *amounts = table->amounts + table->levels[index].first_amount;
 
         for (uint32_t i = 0; i < table->levels[index].amount_count; i++)
-            axis[amounts[i].column] += keys[index] * (double)amounts[i].amount;
+            axis[amounts[i].output] += keys[index] * (double)amounts[i].amount;
     }
-    for (int32_t column = 0; column < columns; column++)
-        longest = DT_MAX(longest, fabs(axis[column]));
-    for (int32_t column = 0; column < columns && longest > 0; column++)
-        axis[column] /= longest;
+    for (int32_t output = 0; output < outputs; output++)
+        longest = DT_MAX(longest, fabs(axis[output]));
+    for (int32_t output = 0; output < outputs && longest > 0; output++)
+        axis[output] /= longest;
 }
 
-/* The keys that order the levels: by the last column's mean, or along the principal axis. */
+/* The keys that order the levels: by the last output's mean, or along the principal axis. */
 static const double *level_keys(const Trial *trial, bool by_mean)
 {
-    int32_t columns = trial->criterion->shape.columns;
+    int32_t outputs = trial->quantizer->layout.outputs;
     double *keys =
         DT_SCRATCH(trial->host, &trial->scratch->keys, double, trial->table->level_count);
-    double *axis = DT_SCRATCH(trial->host, &trial->scratch->axis, double, columns);
-    int32_t used_columns = 0;
+    double *axis = DT_SCRATCH(trial->host, &trial->scratch->axis, double, outputs);
+    int32_t used_outputs = 0;
 
     /* Square roots make a first axis that no regular pattern of levels is at right angles to. */
-    for (int32_t column = 0; column < columns; column++) {
-        used_columns += trial->criterion->data.class_count == 0 || trial->table->total[column] > 0;
-        axis[column] = by_mean ? column == columns - 1 : sqrt(used_columns + 1);
+    for (int32_t output = 0; output < outputs; output++) {
+        used_outputs += trial->quantizer->data.class_count == 0 || trial->table->total[output] > 0;
+        axis[output] = by_mean ? output == outputs - 1 : sqrt(used_outputs + 1);
     }
     project_levels(trial, axis, keys);
     for (int round = 0; round < POWER_ITERATIONS && !by_mean; round++) {
@@ -170,32 +170,35 @@ static const double *level_keys(const Trial *trial, bool by_mean)
     return keys;
 }
 
-static DT_INLINE void search_subsets(DtShape shape, Trial *trial)
+static DT_INLINE void search_subsets(DtCriterion criterion, Trial *trial)
 {
-    const DtData *data = &trial->criterion->data;
-    int64_t *left = DT_SCRATCH(trial->host, &trial->scratch->left, int64_t, shape.columns);
-    bool one_dimension = shape.columns <= (shape.kind == DT_GAIN_SQUARES ? 1 : 2);
+    const DtData *data = &trial->quantizer->data;
+    int64_t *left =
+        DT_SCRATCH(trial->host, &trial->scratch->left, int64_t, criterion.layout.outputs);
+    bool one_dimension =
+        criterion.layout.outputs <= (criterion.layout.kind == DT_SUMS_OF_TARGETS ? 1 : 2);
 
-    trial->tally = dt_tally_start(shape, trial->criterion, trial->table->total, left);
+    trial->candidate = dt_candidate_start(criterion, trial->quantizer, trial->table->total, left);
 
-    /* Where only two of more classes are left, prefixes hold the best unless min_leaf binds. */
+    /* min_leaf may rule out every good prefix. A node left with two of more classes then tries
+     * more. */
     if (one_dimension && (data->class_count <= 2 || trial->min_leaf == 1)) {
-        try_prefixes(shape, trial, level_keys(trial, true));
+        try_prefixes(criterion, trial, level_keys(trial, true));
     } else if (trial->table->level_count <= DT_FEW_LEVELS) {
-        try_all_subsets(shape, trial);
+        try_all_subsets(criterion, trial);
     } else {
-        try_prefixes(shape, trial, level_keys(trial, false));
-        try_single_moves(shape, trial);
+        try_prefixes(criterion, trial, level_keys(trial, false));
+        try_single_moves(criterion, trial);
     }
 }
 
-DtSubset dt_best_subset(const DtHost *host, DtSubsetScratch *scratch, const DtCriterion *criterion,
+DtSubset dt_best_subset(const DtHost *host, DtSubsetScratch *scratch, const DtQuantizer *quantizer,
                         const DtLevelTable *table, int64_t min_leaf, double tolerance)
 {
     Trial trial = {
         .host = host,
         .scratch = scratch,
-        .criterion = criterion,
+        .quantizer = quantizer,
         .table = table,
         .min_leaf = min_leaf,
         .tolerance = tolerance,
@@ -204,7 +207,7 @@ DtSubset dt_best_subset(const DtHost *host, DtSubsetScratch *scratch, const DtCr
     };
 
     memset(trial.chosen, 0, table->level_count * sizeof(bool));
-    DT_SPECIALIZED(criterion->shape, search_subsets, &trial);
+    DT_FOR_CRITERION(quantizer, search_subsets, &trial);
     return (DtSubset){trial.best_gain, trial.chosen};
 }
 
@@ -217,7 +220,7 @@ DtSubset dt_agreeing_subset(const DtHost *host, DtSubsetScratch *scratch, const 
     for (uint32_t index = 0; index < table->level_count; index++) {
         const DtLevel *level = &table->levels[index];
         const DtAmount *first = &table->amounts[level->first_amount];
-        int64_t left = first->column == 0 ? first->amount : 0;
+        int64_t left = first->output == 0 ? first->amount : 0;
         int64_t right = level->weight - left;
 
         chosen[index] = ties_go_left ? dt_left_is_larger((double)left, (double)right)

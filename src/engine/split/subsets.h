@@ -21,7 +21,7 @@ typedef struct DtSubset {
 } DtSubset;
 
 /* Of subsets within `tolerance` of each other, the one found first stays. */
-DtSubset dt_best_subset(const DtHost *host, DtSubsetScratch *scratch, const DtCriterion *criterion,
+DtSubset dt_best_subset(const DtHost *host, DtSubsetScratch *scratch, const DtQuantizer *quantizer,
                         const DtLevelTable *table, int64_t min_leaf, double tolerance);
 
 /* For a surrogate: chooses the levels that lean left, and those that lean neither way if asked. */

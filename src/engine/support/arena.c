@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "engine/support/tuning.h"
+
 #define HUGE_PAGE_BYTES ((size_t)2 * 1024 * 1024)
-#define CACHE_LINE_BYTES 64
 
 /* Stands just before the memory that it describes. */
 typedef struct DtArenaBlock {
@@ -42,12 +43,12 @@ static Block *new_block(size_t bytes)
     if (bytes >= HUGE_PAGE_BYTES)
         return map_block(bytes);
 
-    char *start = malloc(sizeof(Block) + CACHE_LINE_BYTES + bytes);
+    char *start = malloc(sizeof(Block) + DT_CACHE_LINE_BYTES + bytes);
 
     if (start == NULL)
         return NULL;
 
-    Block *block = (Block *)(start + -((uintptr_t)start + sizeof(Block)) % CACHE_LINE_BYTES);
+    Block *block = (Block *)(start + -((uintptr_t)start + sizeof(Block)) % DT_CACHE_LINE_BYTES);
 
     *block = (Block){.bytes = bytes, .start = start};
     return block;

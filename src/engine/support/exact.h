@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Adding and then subtracting one of these rounds a term to its last bit. */
+/* Two large numbers. Adding one to a term and subtracting it again rounds the term to a grid. */
 typedef struct DtGrid {
     double coarse;
     double fine;
@@ -41,6 +41,7 @@ static inline double dt_power_of_two_below(double value)
 /* For at most `terms` terms, none of greater magnitude than `largest`. */
 static inline DtGrid dt_grid(double terms, double largest)
 {
+    /* With six times the power, a term of either sign cannot change the sum's exponent. */
     double coarse = 6 * dt_power_of_two_below(terms * largest);
 
     return (DtGrid){coarse, 6 * dt_power_of_two_below(terms * coarse * 0x1p-53)};

@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-#include "engine/support/exact.h"
 #include "engine/support/tuning.h"
 
 #define INSERTION_SORT_COUNT 12
@@ -45,14 +44,6 @@ static void insertion_sort(const double *values, DtEntry *entries, uint32_t coun
         entries[i] |= i == 0 || sorted[i] != sorted[i - 1];
 }
 
-/* An integer that sorts as the value does, with both zeroes alike. */
-static uint64_t ordered_bits(double value)
-{
-    uint64_t bits = dt_bits_of(value + 0.0);
-
-    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
-}
-
 /* Returns false if the values are all equal. */
 static bool make_keys(Sorter *sorter, uint32_t start, uint32_t count, int key_bits, int round)
 {
@@ -82,11 +73,11 @@ static bool make_keys(Sorter *sorter, uint32_t start, uint32_t count, int key_bi
         return true;
     }
 
-    uint64_t base = ordered_bits(low);
-    int shift = DT_MAX(64 - __builtin_clzll(ordered_bits(high) - base) - key_bits, 0);
+    uint64_t base = dt_sort_key(low);
+    int shift = DT_MAX(64 - __builtin_clzll(dt_sort_key(high) - base) - key_bits, 0);
 
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t key = (ordered_bits(values[dt_entry_row(entries[i])]) - base) >> shift;
+        uint64_t key = (dt_sort_key(values[dt_entry_row(entries[i])]) - base) >> shift;
 
         items[i] = key << KEY_SHIFT | (entries[i] & ~DT_ENTRY_NEW_VALUE);
         dt_check_cancel_at(sorter->host, i);

@@ -17,7 +17,7 @@ typedef struct QueuedJob {
 
 struct DtTeam {
     DtArena *arena;
-    DtThread *workers;
+    DtThread *threads;
     int size;
     int running_threads;
 
@@ -46,7 +46,7 @@ void dt_team_stop(DtTeam *team)
     pthread_cond_broadcast(&team->changed);
     pthread_mutex_unlock(&team->lock);
     for (; team->running_threads > 0; team->running_threads--)
-        pthread_join(team->workers[team->running_threads].thread, NULL);
+        pthread_join(team->threads[team->running_threads].handle, NULL);
 }
 
 static void stop_before_unwind(void *team)
@@ -54,12 +54,12 @@ static void stop_before_unwind(void *team)
     dt_team_stop(team);
 }
 
-static void *worker_allocate(const DtHost *host, size_t bytes)
+static void *thread_allocate(const DtHost *host, size_t bytes)
 {
     return dt_arena_allocate_for(((const DtThread *)host)->team->arena, host, bytes);
 }
 
-static void worker_release(const DtHost *host, void *memory)
+static void thread_release(const DtHost *host, void *memory)
 {
     dt_release(&((const DtThread *)host)->team->arena->host, memory);
 }
@@ -81,10 +81,10 @@ static void leader_check_cancel(const DtHost *host, void (*before_unwind)(void *
     team->arena->parent->check_cancel(team->arena->parent, stop_before_unwind, team);
 }
 
-static void thread_fail(const DtHost *host, DtErrorKind kind, const char *message, const char *hint)
+static void member_fail(const DtHost *host, DtErrorKind kind, const char *message, const char *hint)
 {
-    DtThread *worker = (DtThread *)host;
-    DtTeam *team = worker->team;
+    DtThread *thread = (DtThread *)host;
+    DtTeam *team = thread->team;
 
     pthread_mutex_lock(&team->lock);
     if (!team->stopping) {
@@ -94,55 +94,55 @@ static void thread_fail(const DtHost *host, DtErrorKind kind, const char *messag
     }
     pthread_cond_broadcast(&team->changed);
     pthread_mutex_unlock(&team->lock);
-    siglongjmp(worker->unwind, 1);
+    siglongjmp(thread->unwind, 1);
 }
 
-static void thread_check_cancel(const DtHost *host, void (*before_unwind)(void *), void *argument)
+static void member_check_cancel(const DtHost *host, void (*before_unwind)(void *), void *argument)
 {
-    DtThread *worker = (DtThread *)host;
+    DtThread *thread = (DtThread *)host;
 
-    if (worker->team->stopping)
-        siglongjmp(worker->unwind, 1);
+    if (thread->team->stopping)
+        siglongjmp(thread->unwind, 1);
 }
 
 /* Called and returns with the lock held. */
-static void run_next_job(DtThread *worker)
+static void run_next_job(DtThread *thread)
 {
-    DtTeam *team = worker->team;
+    DtTeam *team = thread->team;
     QueuedJob *job = team->queue;
 
     team->queue = job->next;
     pthread_mutex_unlock(&team->lock);
-    job->run(worker, job->context);
-    dt_release(&worker->host, job);
+    job->run(thread, job->context);
+    dt_release(&thread->host, job);
     pthread_mutex_lock(&team->lock);
     if (--team->unfinished_jobs == 0)
         pthread_cond_broadcast(&team->changed);
 }
 
-static void serve(DtThread *worker)
+static void serve(DtThread *thread)
 {
-    DtTeam *team = worker->team;
+    DtTeam *team = thread->team;
 
     pthread_mutex_lock(&team->lock);
     while (!team->stopping) {
         if (team->queue != NULL)
-            run_next_job(worker);
+            run_next_job(thread);
         else
             pthread_cond_wait(&team->changed, &team->lock);
     }
     pthread_mutex_unlock(&team->lock);
 }
 
-static void *thread_main(void *worker)
+static void *thread_main(void *thread)
 {
-    if (sigsetjmp(((DtThread *)worker)->unwind, 0) == 0)
-        serve(worker);
+    if (sigsetjmp(((DtThread *)thread)->unwind, 0) == 0)
+        serve(thread);
     return NULL;
 }
 
 /* The threads inherit a full signal mask, so the host's handlers only run on its own thread. */
-static void start_threads(DtTeam *team, int threads)
+static void start_threads(DtTeam *team, int wanted)
 {
     pthread_attr_t attributes;
     sigset_t all_signals;
@@ -153,13 +153,13 @@ static void start_threads(DtTeam *team, int threads)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigfillset(&all_signals);
     pthread_sigmask(SIG_SETMASK, &all_signals, &old_signals);
-    while (team->size < threads) {
-        DtThread *worker = &team->workers[team->size];
+    while (team->size < wanted) {
+        DtThread *thread = &team->threads[team->size];
 
-        worker->host = (DtHost){worker_allocate, worker_release, thread_fail, thread_check_cancel};
-        worker->team = team;
-        worker->index = team->size;
-        if (pthread_create(&worker->thread, &attributes, thread_main, worker) != 0)
+        thread->host = (DtHost){thread_allocate, thread_release, member_fail, member_check_cancel};
+        thread->team = team;
+        thread->index = team->size;
+        if (pthread_create(&thread->handle, &attributes, thread_main, thread) != 0)
             break;
         team->size++;
         team->running_threads++;
@@ -168,23 +168,23 @@ static void start_threads(DtTeam *team, int threads)
     pthread_attr_destroy(&attributes);
 }
 
-DtTeam *dt_team_start(DtArena *arena, int threads)
+DtTeam *dt_team_start(DtArena *arena, int wanted)
 {
     DtTeam *team = DT_NEW(&arena->host, DtTeam, 1);
 
     *team = (DtTeam){
         .arena = arena,
-        .workers = DT_NEW(&arena->host, DtThread, DT_MAX(threads, 1)),
+        .threads = DT_NEW(&arena->host, DtThread, DT_MAX(wanted, 1)),
         .size = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    team->workers[0] = (DtThread){
-        .host = {worker_allocate, worker_release, leader_fail, leader_check_cancel},
+    team->threads[0] = (DtThread){
+        .host = {thread_allocate, thread_release, leader_fail, leader_check_cancel},
         .team = team,
     };
-    if (threads > 1)
-        start_threads(team, threads);
+    if (wanted > 1)
+        start_threads(team, wanted);
     return team;
 }
 
@@ -195,7 +195,7 @@ int dt_team_size(const DtTeam *team)
 
 DtThread *dt_team_leader(DtTeam *team)
 {
-    return &team->workers[0];
+    return &team->threads[0];
 }
 
 size_t dt_team_spare_bytes(const DtTeam *team)
@@ -211,10 +211,10 @@ bool dt_team_wants_job(DtTeam *team)
     return team->unfinished_jobs < 2 * (team->size - 1);
 }
 
-void dt_team_submit(DtThread *worker, DtJob job, void *context)
+void dt_team_submit(DtThread *thread, DtJob job, void *context)
 {
-    DtTeam *team = worker->team;
-    QueuedJob *queued = DT_NEW(&worker->host, QueuedJob, 1);
+    DtTeam *team = thread->team;
+    QueuedJob *queued = DT_NEW(&thread->host, QueuedJob, 1);
 
     pthread_mutex_lock(&team->lock);
     *queued = (QueuedJob){job, context, team->queue};
@@ -251,13 +251,13 @@ void dt_team_finish(DtTeam *team)
     }
 }
 
-static void run_indexed_jobs(DtThread *worker, void *context)
+static void run_indexed_jobs(DtThread *thread, void *context)
 {
     IndexedJobs *jobs = context;
 
     for (size_t index = jobs->next++; index < jobs->count; index = jobs->next++) {
-        dt_check_cancel(&worker->host);
-        jobs->run(worker, jobs->context, index);
+        dt_check_cancel(&thread->host);
+        jobs->run(thread, jobs->context, index);
     }
 }
 

@@ -1,7 +1,5 @@
-#include "engine/train/assemble.h"
-
-#include "engine/support/limits.h"
-#include "engine/train/kept.h"
+/* Putting a ranked tree and its names together as a model. */
+#include "engine/train/finish.h"
 
 typedef struct Assembly {
     const DtHost *host;
@@ -119,7 +117,7 @@ static DtVariable variable_of(Assembly *assembly, const DtColumn *column, double
 }
 
 /* Marks the levels that splits name in `numbers`, or gives them the new numbers that it holds. */
-static void visit_split_levels(Assembly *assembly, uint32_t *const *numbers, bool renumber)
+static void map_split_levels(Assembly *assembly, uint32_t *const *numbers, bool renumber)
 {
     for (uint32_t i = 0; i < assembly->model.split_count; i++) {
         const DtSplit *split = &assembly->splits[i];
@@ -150,7 +148,7 @@ static void add_features(Assembly *assembly, const DtSchema *schema)
         if (schema->features[f].level_count > 0)
             numbers[f] = DT_NEW_ZEROED(host, uint32_t, schema->features[f].level_count);
     }
-    visit_split_levels(assembly, numbers, false);
+    map_split_levels(assembly, numbers, false);
     for (uint32_t f = 0; f < schema->feature_count; f++) {
         features[f] = variable_of(assembly, &schema->features[f], 1);
         features[f].levels.start = model->level_count;
@@ -167,7 +165,7 @@ static void add_features(Assembly *assembly, const DtSchema *schema)
         }
         dt_check_cancel(host);
     }
-    visit_split_levels(assembly, numbers, true);
+    map_split_levels(assembly, numbers, true);
     model->features = features;
     model->levels = levels;
 }
@@ -234,8 +232,8 @@ DtModel dt_assemble_model(const DtHost *host, const DtSchema *schema, const DtOp
         .summary.missing = options->missing,
         .summary.transform = schema->transform,
         .summary.input = schema->input,
-        .confusion = choice.confusion,
-        .confusion_count = choice.confusion_count,
+        .confusion = choice.confusion.cells,
+        .confusion_count = (uint32_t)choice.confusion.count,
         .feature_count = schema->feature_count,
         .target_count = schema->target_count,
         .left_out_count = schema->left_out_count,

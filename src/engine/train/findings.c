@@ -1,9 +1,7 @@
-#include "engine/train/findings.h"
-
-#include <math.h>
-
+/* Looking over a trained model's features for the usual traps. No finding changes the model. */
 #include "engine/model/statistics.h"
 #include "engine/support/hash.h"
+#include "engine/train/finish.h"
 
 /* So many rows show any effect that is worth a word. */
 #define MAX_EXAMINED_ROWS 8192
@@ -14,11 +12,11 @@
 
 /* Shares of the root's impurity. */
 #define GIVING_AWAY_SHARE 0.99
-#define MIN_HOLES_SHARE 0.01
+#define MIN_MISSING_SHARE 0.01
 
-/* Holes must gain this many times what chance would, and what the tree got from their feature. */
-#define MIN_HOLES_TIMES_CHANCE 20
-#define MIN_HOLES_TIMES_TREE 1.5
+/* "IS NULL" must gain this many times what chance would, and what the tree got from the feature. */
+#define MIN_MISSING_TIMES_CHANCE 20
+#define MIN_MISSING_TIMES_TREE 1.5
 
 typedef struct Examination {
     const DtHost *host;
@@ -102,7 +100,7 @@ static void add_targets(const DtData *data, uint32_t row, double factor, double 
 }
 
 /* What the split "IS NULL" gains, as a share of the impurity; or 0 if chance could gain as much. */
-static double gain_of_holes(const Examination *exam)
+static double gain_of_is_null(const Examination *exam)
 {
     const DtNode *root = &exam->model->nodes[0];
     size_t width = (size_t)exam->data->class_count + (size_t)exam->data->target_count;
@@ -136,7 +134,7 @@ static double gain_of_holes(const Examination *exam)
                                    squared_weights[1] / weights[1] / weights[1]);
     double share = weights[1] / (weights[0] + weights[1]);
 
-    if (!(distance > MIN_HOLES_TIMES_CHANCE * by_chance && variance > 0))
+    if (!(distance > MIN_MISSING_TIMES_CHANCE * by_chance && variance > 0))
         return 0;
     return distance * share * (1 - share) / variance;
 }
@@ -144,16 +142,16 @@ static double gain_of_holes(const Examination *exam)
 static uint8_t examine_feature(const Examination *exam, uint32_t feature, double gain)
 {
     const DtModel *model = exam->model;
-    bool ignores_holes = model->summary.missing == DT_MISSING_MAJORITY;
+    bool ignores_missing = model->summary.missing == DT_MISSING_MAJORITY;
     bool may_count = gain > 0 && dt_is_number(model->features[feature].type) &&
                      exam->row_count >= MIN_COUNTED_ROWS;
-    uint32_t missing = ignores_holes || may_count ? read_feature(exam, feature) : 0;
+    uint32_t missing = ignores_missing || may_count ? read_feature(exam, feature) : 0;
     uint8_t findings = 0;
 
     if (may_count && counts_rows(exam))
         findings |= DT_COUNTS_ROWS;
-    if (ignores_holes && missing > 0 && missing < exam->row_count &&
-        gain_of_holes(exam) > fmax(MIN_HOLES_SHARE, MIN_HOLES_TIMES_TREE * gain))
+    if (ignores_missing && missing > 0 && missing < exam->row_count &&
+        gain_of_is_null(exam) > fmax(MIN_MISSING_SHARE, MIN_MISSING_TIMES_TREE * gain))
         findings |= DT_HOLES_PREDICT;
     if (gain >= GIVING_AWAY_SHARE && model->feature_count > 1 &&
         model->nodes[0].rows >= MIN_ROWS_FOR_GIVING_AWAY)

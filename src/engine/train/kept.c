@@ -1,4 +1,5 @@
-#include "engine/train/kept.h"
+/* How much of a pruning sequence a model keeps. */
+#include "engine/train/finish.h"
 
 /*
  * Larger subtrees let a user prune again, but a sort may copy the model into every row. So only a

@@ -1,10 +1,9 @@
+/* Cross-validation of rows in memory: a tree for each fold, by the code that grew the full one. */
 #include "engine/validate/crossval.h"
 
 #include "engine/data/folds.h"
 #include "engine/data/twins.h"
-#include "engine/grow/grow.h"
 #include "engine/split/handicap.h"
-#include "engine/validate/curve.h"
 
 /* About what a fold's tree takes for each leaf while it is grown and ranked. */
 #define FOLD_BYTES_PER_LEAF 400
@@ -13,21 +12,21 @@
 #define MANY_LEAVES 10000
 
 typedef struct Validator {
-    const DtTraining *forest;
+    const DtTraining *training;
     const DtFullTree *tree;
-    DtLossFunction scoring;
+    DtLossFunction loss_function;
     DtFolds folds;
-    DtFoldLosses *fold_visits; /* of the repeat under way */
-    const uint32_t *guide_places;
-    DtScratch *fold_rows; /* for each worker */
+    DtFoldLosses *fold_losses; /* of the repeat under way */
+    const uint32_t *full_tree_places;
+    DtScratch *fold_rows; /* for each thread */
     size_t first_in_wave;
     atomic_int_fast64_t folds_done;
 } Validator;
 
-static uint32_t *rows_outside_fold(const Validator *validator, DtThread *worker, size_t fold)
+static uint32_t *rows_outside_fold(const Validator *validator, DtThread *thread, size_t fold)
 {
-    uint32_t all = validator->forest->data->row_count;
-    uint32_t *rows = DT_SCRATCH(&worker->host, &validator->fold_rows[worker->index], uint32_t, all);
+    uint32_t all = validator->training->data->row_count;
+    uint32_t *rows = DT_SCRATCH(&thread->host, &validator->fold_rows[thread->index], uint32_t, all);
     uint32_t count = 0;
 
     for (uint32_t row = 0; row < all; row++) {
@@ -42,54 +41,54 @@ static bool same_handicaps(const bool *a, const bool *b, uint32_t feature_count)
     return a == NULL || b == NULL ? a == b : memcmp(a, b, feature_count * sizeof(bool)) == 0;
 }
 
-static void grow_fold(DtThread *worker, void *context, size_t in_wave)
+static void grow_fold(DtThread *thread, void *context, size_t in_wave)
 {
     Validator *validator = context;
     size_t fold = validator->first_in_wave + in_wave;
-    const DtTraining *forest = validator->forest;
-    const DtHost *host = &worker->host;
-    DtGrower *grower = &forest->growers[worker->index];
+    const DtTraining *training = validator->training;
+    const DtHost *host = &thread->host;
+    DtGrower *grower = &training->growers[thread->index];
     const uint32_t *starts = validator->folds.starts;
-    DtSample part = {
-        .rows = rows_outside_fold(validator, worker, fold),
-        .row_count = forest->data->row_count - (starts[fold + 1] - starts[fold]),
+    DtSample sample = {
+        .rows = rows_outside_fold(validator, thread, fold),
+        .row_count = training->data->row_count - (starts[fold + 1] - starts[fold]),
         .held_out = validator->folds.rows + starts[fold],
         .held_out_count = starts[fold + 1] - starts[fold],
     };
-    DtTreeSpec growth = {
-        .forest = forest,
-        .handicapped =
-            dt_find_handicapped(host, &grower->fold_nodes, forest->data, part.rows, part.row_count),
-        .scoring = &validator->scoring,
-        .guide_places = validator->guide_places,
+    DtTreeSpec spec = {
+        .training = training,
+        .handicapped = dt_find_handicapped(host, &grower->fold_nodes, training->data, sample.rows,
+                                           sample.row_count),
+        .loss_function = &validator->loss_function,
+        .full_tree_places = validator->full_tree_places,
     };
     DtTreeNode *root;
 
-    if (validator->guide_places != NULL &&
-        same_handicaps(growth.handicapped, validator->tree->handicapped,
-                       forest->data->feature_count))
-        part.guide = validator->tree->root;
-    dt_grow(worker, &growth, part, &root);
+    if (validator->full_tree_places != NULL &&
+        same_handicaps(spec.handicapped, validator->tree->handicapped,
+                       training->data->feature_count))
+        sample.counterpart = validator->tree->root;
+    dt_grow(thread, &spec, sample, &root);
 
-    DtFoldLosses visits = dt_fold_losses(host, &grower->visits, root);
+    DtFoldLosses losses = dt_fold_losses(host, &grower->kept_losses, root);
 
     /* Only these outlive the fold's tree. */
-    for (size_t i = 0; i < visits.count; i++)
-        visits.visits[i] =
-            dt_held_out_loss_copy(host, &grower->visits, &validator->scoring, visits.visits[i]);
-    validator->fold_visits[fold] = visits;
+    for (size_t i = 0; i < losses.count; i++)
+        losses.nodes[i] = dt_held_out_loss_copy(host, &grower->kept_losses,
+                                                &validator->loss_function, losses.nodes[i]);
+    validator->fold_losses[fold] = losses;
     dt_pool_clear(host, &grower->fold_nodes);
 
     int64_t done = ++validator->folds_done;
 
-    if (worker->index == 0 && forest->options->report_progress != NULL)
-        forest->options->report_progress(DT_PHASE_VALIDATING, done);
+    if (thread->index == 0)
+        dt_report_progress(training->options, DT_PHASE_VALIDATING, done);
 }
 
-/* Leaving out one row changes few nodes, so the full tree guides those folds. */
-static const uint32_t *guide_places(const DtHost *host, const Validator *validator)
+/* Leaving out one row changes few nodes, so those folds borrow subtrees from the full tree. */
+static const uint32_t *full_tree_places(const DtHost *host, const Validator *validator)
 {
-    uint32_t count = validator->forest->data->row_count;
+    uint32_t count = validator->training->data->row_count;
 
     if (validator->folds.count < count)
         return NULL;
@@ -101,7 +100,7 @@ static const uint32_t *guide_places(const DtHost *host, const Validator *validat
     return places;
 }
 
-/* Lists the visits that are leaves at an alpha. */
+/* Lists the nodes that are leaves at an alpha. */
 static DtFoldLosses leaves_at(const DtHost *host, const DtFoldLosses *folds, size_t fold_count,
                               double alpha)
 {
@@ -110,54 +109,36 @@ static DtFoldLosses leaves_at(const DtHost *host, const DtFoldLosses *folds, siz
 
     for (const DtFoldLosses *fold = folds; fold < folds + fold_count; fold++) {
         for (size_t i = 0; i < fold->count; i++) {
-            if (!dt_is_leaf_at(fold->visits[i], alpha))
+            if (!dt_is_leaf_at(fold->nodes[i], alpha))
                 continue;
-            leaves.visits = dt_reserve(host, (void *)leaves.visits, &capacity, leaves.count + 1,
-                                       sizeof(DtHeldOutLoss *));
-            leaves.visits[leaves.count++] = fold->visits[i];
+            leaves.nodes = dt_reserve(host, (void *)leaves.nodes, &capacity, leaves.count + 1,
+                                      sizeof(DtHeldOutLoss *));
+            leaves.nodes[leaves.count++] = fold->nodes[i];
         }
         dt_check_cancel(host);
     }
     return leaves;
 }
 
-static void count_confusion(const DtHost *host, const DtData *data, DtFoldLosses leaves,
-                            DtChoice *choice)
+static void count_confusion(const DtHost *host, const DtTraining *training, DtFoldLosses leaves,
+                            DtConfusionMatrix *matrix)
 {
-    double *pairs = DT_NEW(host, double, data->row_count);
-    DtEntry *order = DT_NEW(host, DtEntry, data->row_count);
-    DtConfusion *cells = NULL;
-    size_t capacity = 0;
-    uint32_t count = 0;
+    DtNodeStats *stats = dt_node_stats_create(host, training->data, training->options);
 
     for (size_t i = 0; i < leaves.count; i++) {
-        const DtHeldOutLoss *leaf = leaves.visits[i];
+        const DtHeldOutLoss *leaf = leaves.nodes[i];
 
-        for (uint32_t j = 0; j < leaf->row_count; j++)
-            pairs[count++] = data->labels[leaf->rows[j]] * data->class_count + leaf->label;
+        dt_node_stats_from_rows(host, stats, training->data, leaf->rows, leaf->row_count);
+        dt_count_confusion(host, matrix, leaf, stats->shares, stats->share_count);
         dt_check_cancel(host);
     }
-    dt_sort(host, &(DtScratch){0}, pairs, count, order);
-    for (uint32_t i = 0; i < count; i++) {
-        if (i == 0 || order[i] & DT_ENTRY_NEW_VALUE) {
-            int32_t pair = (int32_t)pairs[dt_entry_row(order[i])];
-
-            cells = dt_reserve(host, cells, &capacity, choice->confusion_count + 1,
-                               sizeof(DtConfusion));
-            cells[choice->confusion_count++] =
-                (DtConfusion){0, pair / data->class_count, pair % data->class_count};
-        }
-        cells[choice->confusion_count - 1].rows++;
-        dt_check_cancel_at(host, i);
-    }
-    choice->confusion = cells;
 }
 
 static void fill_held_out(const DtHost *host, const DtData *data, DtFoldLosses leaves,
                           DtHeldOutRow *held_out)
 {
     for (size_t i = 0; i < leaves.count; i++) {
-        const DtHeldOutLoss *leaf = leaves.visits[i];
+        const DtHeldOutLoss *leaf = leaves.nodes[i];
 
         for (uint32_t j = 0; j < leaf->row_count; j++) {
             DtHeldOutRow *row = &held_out[dt_data_source_row(data, leaf->loss_rows[j])];
@@ -175,7 +156,7 @@ static void fill_held_out(const DtHost *host, const DtData *data, DtFoldLosses l
 /* Large trees are grown a few at a time, and no more at once than fit in memory. */
 static size_t folds_per_wave(const Validator *validator)
 {
-    DtTeam *team = validator->forest->team;
+    DtTeam *team = validator->training->team;
     size_t leaves = (size_t)validator->tree->sequence.grown_leaves;
     size_t affordable = dt_team_spare_bytes(team) / (leaves * FOLD_BYTES_PER_LEAF);
 
@@ -184,62 +165,62 @@ static size_t folds_per_wave(const Validator *validator)
     return DT_MAX(DT_MIN((size_t)dt_team_size(team), affordable), 1);
 }
 
-/* Returns the folds' visits if they are to be kept, else NULL. */
+/* Returns the folds' losses if they are to be kept, else NULL. */
 static DtFoldLosses *run_repeat(const DtHost *host, Validator *validator, DtCurve *curve,
-                                bool keep_visits)
+                                bool keep_losses)
 {
-    const DtTraining *forest = validator->forest;
+    const DtTraining *training = validator->training;
     size_t fold_count = validator->folds.count;
 
-    validator->fold_visits = DT_NEW(host, DtFoldLosses, fold_count);
+    validator->fold_losses = DT_NEW(host, DtFoldLosses, fold_count);
     for (size_t fold = 0; fold < fold_count;) {
         size_t end = DT_MIN(fold + folds_per_wave(validator), fold_count);
 
         validator->first_in_wave = fold;
-        dt_team_for_each(forest->team, end - fold, grow_fold, validator);
+        dt_team_for_each(training->team, end - fold, grow_fold, validator);
         for (; fold < end; fold++)
-            dt_curve_add_fold(host, curve, validator->fold_visits[fold]);
-        for (int worker = 0; worker < dt_team_size(forest->team) && !keep_visits; worker++)
-            dt_pool_clear(host, &forest->growers[worker].visits);
+            dt_curve_add_fold(host, curve, validator->fold_losses[fold]);
+        for (int thread = 0; thread < dt_team_size(training->team) && !keep_losses; thread++)
+            dt_pool_clear(host, &training->growers[thread].kept_losses);
     }
     dt_curve_end_repeat(curve);
-    if (keep_visits)
-        return validator->fold_visits;
-    dt_release(host, validator->fold_visits);
+    if (keep_losses)
+        return validator->fold_losses;
+    dt_release(host, validator->fold_losses);
     return NULL;
 }
 
-DtChoice dt_cross_validate(DtTraining *forest, const DtFullTree *tree, const DtMatrix *given_folds,
-                           DtHeldOutRow *held_out)
+DtChoice dt_cross_validate(DtTraining *training, const DtFullTree *tree,
+                           const DtMatrix *given_folds, DtHeldOutRow *held_out)
 {
-    const DtHost *host = &dt_team_leader(forest->team)->host;
-    uint64_t *hashes = dt_hash_rows(forest->team, forest->data);
+    const DtHost *host = &dt_team_leader(training->team)->host;
+    uint64_t *hashes = dt_hash_rows(training->team, training->data);
 
-    dt_training_reorder(forest, tree->rows);
+    dt_training_reorder(training, tree->rows);
 
-    const DtData *data = forest->data;
-    const DtOptions *options = forest->options;
+    const DtData *data = training->data;
+    const DtOptions *options = training->options;
     DtCurve curve = dt_curve_create(host, tree->sequence, options, data->class_count > 0);
     DtFoldLosses **repeats = DT_NEW(host, DtFoldLosses *, options->repeats);
     Validator validator = {
-        .forest = forest,
+        .training = training,
         .tree = tree,
-        .scoring =
+        .loss_function =
             dt_loss_function(host, data, options, tree->root->weight, tree->sequence.sizes[0].cost),
         .folds = dt_folds_create(host, data, hashes, given_folds, (uint32_t)options->folds),
-        .fold_rows = DT_NEW_ZEROED(host, DtScratch, dt_team_size(forest->team)),
+        .fold_rows = DT_NEW_ZEROED(host, DtScratch, dt_team_size(training->team)),
     };
     size_t fold_count = validator.folds.count;
 
-    validator.scoring.keep_predictions = held_out != NULL;
-    validator.guide_places = guide_places(host, &validator);
+    validator.loss_function.keep_predictions = held_out != NULL;
+    validator.full_tree_places = full_tree_places(host, &validator);
 
-    /* The first repeat runs last, since its visits give the confusion once the size is chosen. */
+    /* The first repeat runs last, since its losses give the confusion once the size is chosen. */
     for (int32_t repeat = options->repeats - 1; repeat >= 0; repeat--) {
-        bool keep_visits = held_out != NULL || (repeat == 0 && data->class_count > 0);
+        bool keep_losses = held_out != NULL || (repeat == 0 && data->class_count > 0);
 
         dt_folds_deal(host, &validator.folds, options->seed, repeat);
-        repeats[repeat] = run_repeat(host, &validator, &curve, keep_visits);
+        repeats[repeat] = run_repeat(host, &validator, &curve, keep_losses);
         for (uint32_t row = 0; row < data->row_count && held_out != NULL; row++) {
             held_out[(size_t)repeat * data->row_count + dt_data_source_row(data, row)].fold =
                 validator.folds.fold_of_row[row];
@@ -252,7 +233,8 @@ DtChoice dt_cross_validate(DtTraining *forest, const DtFullTree *tree, const DtM
 
     choice.has_copies = validator.folds.has_copies;
     if (data->class_count > 0)
-        count_confusion(host, data, leaves_at(host, repeats[0], fold_count, alpha), &choice);
+        count_confusion(host, training, leaves_at(host, repeats[0], fold_count, alpha),
+                        &choice.confusion);
     for (int32_t repeat = 0; repeat < options->repeats && held_out != NULL; repeat++)
         fill_held_out(host, data, leaves_at(host, repeats[repeat], fold_count, alpha),
                       held_out + (size_t)repeat * data->row_count);

@@ -1,9 +1,50 @@
-/* Cross-validation of rows in memory: a tree for each fold, by the code that grew the full one. */
+/* Cross-validation: from the held-out losses of all folds to the curve of error by size. */
 #pragma once
 
-#include "engine/grow/grower.h"
+#include "engine/grow/grow.h"
 #include "engine/validate/prune.h"
 
+/* The nodes of one fold's tree that are its held-out rows' leaves at some alpha. */
+typedef struct DtFoldLosses {
+    const DtHeldOutLoss **nodes;
+    size_t count;
+} DtFoldLosses;
+
+typedef struct DtCurve {
+    DtSequence sequence; /* gets the figures */
+    const DtOptions *options;
+    bool classifies;
+    double *fold_alphas; /* for each size, where the folds' trees are pruned */
+    DtLossSums *ranges;  /* a segment tree over the sizes */
+    DtSize *one_repeat;
+    DtValidation asked;      /* at an alpha that the user gave, or unpruned */
+    DtLossSums asked_losses; /* likewise, in the repeat under way */
+} DtCurve;
+
+/* Ranks a fold's tree for pruning, and gives each held-out loss its range of alphas. */
+DtFoldLosses dt_fold_losses(const DtHost *host, DtPool *pool, const DtTreeNode *root);
+
+DtCurve dt_curve_create(const DtHost *host, DtSequence sequence, const DtOptions *options,
+                        bool classifies);
+void dt_curve_add_fold(const DtHost *host, DtCurve *curve, DtFoldLosses fold);
+void dt_curve_end_repeat(DtCurve *curve);
+
+/* Once all repeats are added: averages them, and chooses the tree to show. */
+DtChoice dt_curve_finish(DtCurve *curve);
+
+/* Where to prune the folds' trees so that they stand for that tree. */
+double dt_curve_fold_alpha(const DtCurve *curve, int32_t shown_size);
+
+/* Adds the held-out rows of a leaf, which are of these classes. */
+void dt_count_confusion(const DtHost *host, DtConfusionMatrix *matrix, const DtHeldOutLoss *leaf,
+                        const DtClassShare *classes, uint32_t class_count);
+
+static inline bool dt_is_leaf_at(const DtHeldOutLoss *loss, double alpha)
+{
+    return loss->leaf_from <= alpha && alpha < loss->leaf_until;
+}
+
+/* The tree of all rows, as cross-validation in memory needs it. */
 typedef struct DtFullTree {
     DtTreeNode *root;
     const uint32_t *rows; /* leaf by leaf */
@@ -12,8 +53,8 @@ typedef struct DtFullTree {
 } DtFullTree;
 
 /*
- * Puts the validated figures into the tree's sequence, and chooses the subtree to show.
- * `given_folds` and `held_out` (see DtTrained) may be NULL.
+ * Grows the folds' trees, puts the validated figures into the full tree's sequence, and chooses
+ * the subtree to show. `given_folds` and `held_out` (see DtTrained) may be NULL.
  */
-DtChoice dt_cross_validate(DtTraining *forest, const DtFullTree *tree, const DtMatrix *given_folds,
-                           DtHeldOutRow *held_out);
+DtChoice dt_cross_validate(DtTraining *training, const DtFullTree *tree,
+                           const DtMatrix *given_folds, DtHeldOutRow *held_out);

@@ -1,4 +1,5 @@
-#include "engine/validate/curve.h"
+/* The curve of error by size, which training in memory and in passes both add their folds to. */
+#include "engine/validate/crossval.h"
 
 #include <float.h>
 #include <math.h>
@@ -10,23 +11,23 @@ DtFoldLosses dt_fold_losses(const DtHost *host, DtPool *pool, const DtTreeNode *
 {
     DtFoldLosses fold = {0};
     DtRanking ranking = dt_rank_nodes(host, root);
-    size_t visited = 0;
+    size_t reached = 0;
 
     for (int32_t index = 0; index < ranking.count; index++)
-        visited += ranking.nodes[index].node->visit != NULL;
-    fold.visits = DT_POOL_NEW(host, pool, const DtHeldOutLoss *, visited);
+        reached += ranking.nodes[index].node->held_out_loss != NULL;
+    fold.nodes = DT_POOL_NEW(host, pool, const DtHeldOutLoss *, reached);
 
     for (int32_t index = 0; index < ranking.count; index++) {
         const DtRankedNode *ranked = &ranking.nodes[index];
-        DtHeldOutLoss *visit = ranked->node->visit;
+        DtHeldOutLoss *loss = ranked->node->held_out_loss;
 
-        if (visit == NULL)
+        if (loss == NULL)
             continue;
-        visit->leaf_from = ranked->alpha - ranking.tolerance;
-        visit->leaf_until =
+        loss->leaf_from = ranked->alpha - ranking.tolerance;
+        loss->leaf_until =
             index == 0 ? INFINITY : ranking.nodes[ranked->parent].alpha - ranking.tolerance;
-        if (visit->leaf_from < visit->leaf_until)
-            fold.visits[fold.count++] = visit;
+        if (loss->leaf_from < loss->leaf_until)
+            fold.nodes[fold.count++] = loss;
     }
     dt_release(host, ranking.nodes);
     return fold;
@@ -47,6 +48,7 @@ DtCurve dt_curve_create(const DtHost *host, DtSequence sequence, const DtOptions
     for (int32_t size = 0; size < sequence.count; size++) {
         DtSize *sizes = sequence.sizes;
 
+        /* CART's choice: the geometric middle of the alphas at which this size is the best. */
         curve.fold_alphas[size] =
             size == 0 ? DBL_MAX : sqrt(sizes[size].alpha) * sqrt(sizes[size - 1].alpha);
         sizes[size].validation = (DtValidation){0};
@@ -84,17 +86,20 @@ static int32_t first_size_below(const DtCurve *curve, double alpha)
     return low;
 }
 
-/* Adds to a range of sizes in O(log n). Running differences would be quicker, but would cancel. */
-static void add_visit(DtCurve *curve, const DtHeldOutLoss *visit)
+/*
+ * Adds a node's losses to the range of sizes at which it is a leaf, in O(log n). Adding them at one
+ * end and subtracting them at the other would be quicker, but would lose digits.
+ */
+static void add_node(DtCurve *curve, const DtHeldOutLoss *loss)
 {
-    int32_t low = curve->sequence.count + first_size_below(curve, visit->leaf_until);
-    int32_t high = curve->sequence.count + first_size_below(curve, visit->leaf_from);
+    int32_t low = curve->sequence.count + first_size_below(curve, loss->leaf_until);
+    int32_t high = curve->sequence.count + first_size_below(curve, loss->leaf_from);
 
     for (; low < high; low /= 2, high /= 2) {
         if (low % 2 == 1)
-            dt_loss_sums_add(&curve->ranges[low++], &visit->losses);
+            dt_loss_sums_add(&curve->ranges[low++], &loss->sums);
         if (high % 2 == 1)
-            dt_loss_sums_add(&curve->ranges[--high], &visit->losses);
+            dt_loss_sums_add(&curve->ranges[--high], &loss->sums);
     }
 }
 
@@ -125,9 +130,9 @@ void dt_curve_add_fold(const DtHost *host, DtCurve *curve, DtFoldLosses fold)
     double asked_alpha = dt_curve_fold_alpha(curve, 0);
 
     for (size_t i = 0; i < fold.count; i++) {
-        add_visit(curve, fold.visits[i]);
-        if (dt_is_leaf_at(fold.visits[i], asked_alpha))
-            dt_loss_sums_add(&curve->asked_losses, &fold.visits[i]->losses);
+        add_node(curve, fold.nodes[i]);
+        if (dt_is_leaf_at(fold.nodes[i], asked_alpha))
+            dt_loss_sums_add(&curve->asked_losses, &fold.nodes[i]->sums);
         dt_check_cancel(host);
     }
 }
@@ -154,6 +159,13 @@ void dt_curve_end_repeat(DtCurve *curve)
 static void average_figures(DtValidation *sum, int32_t repeats)
 {
     *sum = (DtValidation){sum->error / repeats, sum->se / repeats, sum->accuracy / repeats};
+}
+
+void dt_count_confusion(const DtHost *host, DtConfusionMatrix *matrix, const DtHeldOutLoss *leaf,
+                        const DtClassShare *classes, uint32_t class_count)
+{
+    for (const DtClassShare *each = classes; each < classes + class_count; each++)
+        dt_confusion_add(host, matrix, (DtConfusion){each->rows, each->label, leaf->label});
 }
 
 DtChoice dt_curve_finish(DtCurve *curve)

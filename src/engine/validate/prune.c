@@ -115,7 +115,8 @@ DtRanking dt_rank_nodes(const DtHost *host, const DtTreeNode *root)
     return ranking;
 }
 
-/* The inner nodes' indexes. All the nodes could be too many to number in entries. */
+/* The inner nodes' indexes, by rising alpha. Only they are sorted, since all might not fit entries.
+ */
 static uint32_t *weakest_first(const DtHost *host, const DtRanking *ranking)
 {
     size_t inner_count = (size_t)ranking->count / 2;
@@ -185,6 +186,7 @@ DtSequence dt_pruning_sequence(const DtHost *host, DtRanking *ranking)
         };
     } while (collapsed < inner_count);
 
+    DT_ASSERT(sequence.sizes[sequence.count - 1].leaves == 1);
     dt_release(host, order);
     reverse_sizes(&sequence);
     for (int32_t index = 0; index < ranking->count; index++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/grow/tree.h"
+#include "engine/model/confusion.h"
 
 typedef struct DtRankedNode {
     const DtTreeNode *node;
@@ -21,8 +22,7 @@ typedef struct DtSequence {
     DtSize *sizes; /* the root first; a DtCurve adds their validation */
     int32_t count;
     int32_t grown_leaves;
-    int32_t
-        fitting; /* how many of the sizes a model has room for; count + 1 if the grown tree too */
+    int32_t fitting; /* the sizes that a model has room for; the grown tree counts as one more */
 } DtSequence;
 
 /* The subtree that a model shows. */
@@ -32,10 +32,10 @@ typedef struct DtChoice {
     bool has_copies;   /* validation kept copied rows together */
     double alpha;
     DtValidation validation;
-    const DtConfusion *confusion;
-    uint32_t confusion_count;
+    DtConfusionMatrix confusion; /* of the first repeat */
 } DtChoice;
 
+/* Finds the alpha at which each node collapses. */
 DtRanking dt_rank_nodes(const DtHost *host, const DtTreeNode *root);
 
 /* Leaves `fitting` for dt_fitting_sizes. */

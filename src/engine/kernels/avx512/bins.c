@@ -1,13 +1,12 @@
-/* Scoring eight bins at a time. */
-#include "engine/criterion/criterion.h"
-#include "engine/kernels/avx512/lanes.h"
+/* Scoring eight bins at a time, for two classes or one target without weights. */
+#include "engine/kernels/avx512/avx512.h"
 
-#ifdef DT_HAVE_AVX512
+#ifdef __x86_64__
 
 typedef struct EightBins {
     __m512i rows;
     __m512i amounts;
-    __m512d scatters;
+    __m512d errors;
 } EightBins;
 
 /* The even or the odd items of two vectors. */
@@ -23,7 +22,7 @@ DT_AVX512 static DT_INLINE __m512i load_part(const int64_t *cells, uint32_t live
 }
 
 /* Bins past `count` are empty. */
-DT_AVX512 static DT_INLINE EightBins load_bins(bool two_classes, const DtCriterion *criterion,
+DT_AVX512 static DT_INLINE EightBins load_bins(bool two_classes, const DtQuantizer *quantizer,
                                                const int64_t *cells, uint32_t count)
 {
     uint32_t live = _bzhi_u32(UINT32_MAX, DT_MIN(count, DOUBLES) * (two_classes ? 2 : 4));
@@ -34,8 +33,8 @@ DT_AVX512 static DT_INLINE EightBins load_bins(bool two_classes, const DtCriteri
     if (two_classes) {
         bins.rows = evens + odds;
         bins.amounts = odds;
-        bins.scatters = 2 * _mm512_cvtepi64_pd(evens) * _mm512_cvtepi64_pd(odds) /
-                        _mm512_cvtepi64_pd(bins.rows);
+        bins.errors = 2 * _mm512_cvtepi64_pd(evens) * _mm512_cvtepi64_pd(odds) /
+                      _mm512_cvtepi64_pd(bins.rows);
         return bins;
     }
 
@@ -46,22 +45,22 @@ DT_AVX512 static DT_INLINE EightBins load_bins(bool two_classes, const DtCriteri
     bins.amounts = alternate(evens, more_evens, 0);
 
     __m512d squares =
-        _mm512_cvtepi64_pd(alternate(odds, more_odds, 1)) * (DT_ROUND_UP / criterion->square_scale);
+        _mm512_cvtepi64_pd(alternate(odds, more_odds, 1)) * (DT_ROUND_UP / quantizer->square_scale);
     __m512d amounts = _mm512_cvtepi64_pd(bins.amounts);
 
-    bins.scatters = _mm512_max_pd(squares - amounts * amounts / _mm512_cvtepi64_pd(bins.rows),
-                                  _mm512_setzero_pd());
+    bins.errors = _mm512_max_pd(squares - amounts * amounts / _mm512_cvtepi64_pd(bins.rows),
+                                _mm512_setzero_pd());
     return bins;
 }
 
-/* dt_reach_of_squares, where `left` and `right` are the rows beside each bin. */
-DT_AVX512 static DT_INLINE __m512d reaches_of(EightBins bins, __m512d left, __m512d right,
-                                              __m512d ends)
+/* dt_squared_error_bound, where `left` and `right` are the rows beside each bin. */
+DT_AVX512 static DT_INLINE __m512d bounds_of(EightBins bins, __m512d left, __m512d right,
+                                             __m512d ends)
 {
     __m512d rows = _mm512_cvtepi64_pd(bins.rows);
     __m512d rows_by_total = rows * (left + rows + right);
     __m512d most_lopsided = _mm512_min_pd(left * (right + rows), (left + rows) * right);
-    __m512d stray = bins.scatters * rows_by_total / _mm512_max_pd(4 * most_lopsided, rows_by_total);
+    __m512d stray = bins.errors * rows_by_total / _mm512_max_pd(4 * most_lopsided, rows_by_total);
 
     return ends + stray + 2 * _mm512_sqrt_pd(ends * stray);
 }
@@ -76,26 +75,26 @@ DT_AVX512 static DT_INLINE __mmask8 mixed_bins(const DtBinRun *run, uint32_t fir
         _mm512_set1_epi64(1));
 }
 
-DT_AVX512 static DT_INLINE double score_bins(bool two_classes, const DtCriterion *criterion,
-                                             DtBinRun *shared, const DtTally *start,
+DT_AVX512 static DT_INLINE double score_bins(bool two_classes, const DtQuantizer *quantizer,
+                                             DtBinRun *shared, const DtCandidate *start,
                                              int64_t min_leaf)
 {
     DtBinRun run = *shared;
-    int32_t column = two_classes ? 1 : 0;
+    int32_t output = two_classes ? 1 : 0;
     size_t width = two_classes ? 2 : 4;
-    __m512i total = _mm512_set1_epi64(start->total[column]);
+    __m512i total = _mm512_set1_epi64(start->total[output]);
     __m512d total_rows = _mm512_set1_pd((double)start->total_rows);
     __m512d fewest_left = _mm512_set1_pd((double)DT_MAX(min_leaf, start->left_rows + 1));
     __m512d most_left = total_rows - (double)min_leaf;
-    __m512i carried = _mm512_set1_epi64(start->left[column]);
+    __m512i carried = _mm512_set1_epi64(start->left[output]);
     __m512i carried_rows = _mm512_set1_epi64(start->left_rows);
-    __m512d after = _mm512_set1_pd(dt_gain_or_nothing(criterion->shape, criterion, start));
+    __m512d after = _mm512_set1_pd(dt_gain_or_zero(dt_criterion_of(quantizer), start));
     __m512d best = _mm512_set1_pd(DT_NO_GAIN);
-    __m512d greatest_reach = _mm512_set1_pd(run.greatest_reach);
+    __m512d greatest_bound = _mm512_set1_pd(run.greatest_bound);
 
     for (uint32_t bin = 0; bin < run.bin_count; bin += DOUBLES) {
         EightBins bins =
-            load_bins(two_classes, criterion, run.cells + bin * width, run.bin_count - bin);
+            load_bins(two_classes, quantizer, run.cells + bin * width, run.bin_count - bin);
         __mmask8 filled = _mm512_test_epi64_mask(bins.rows, bins.rows);
         __m512i left = carried + running_sums(bins.amounts);
         __m512i rows_after = carried_rows + running_sums(bins.rows);
@@ -110,30 +109,37 @@ DT_AVX512 static DT_INLINE double score_bins(bool two_classes, const DtCriterion
         __m512d before =
             (__m512d)_mm512_alignr_epi64((__m512i)after, (__m512i)earlier, DOUBLES - 1);
         __m512d ends = _mm512_max_pd(before, after);
-        __m512d reaches =
+        __m512d bounds =
             _mm512_mask_blend_pd(mixed_bins(&run, bin), ends,
-                                 reaches_of(bins, rows_before, total_rows - left_rows, ends));
+                                 bounds_of(bins, rows_before, total_rows - left_rows, ends));
         __mmask8 allowed = filled & _mm512_cmple_pd_mask(fewest_left, rows_before) &
                            _mm512_cmple_pd_mask(rows_before, most_left);
 
         best = _mm512_mask_max_pd(best, allowed, best, before);
-        greatest_reach = _mm512_mask_max_pd(greatest_reach, filled, greatest_reach, reaches);
+        greatest_bound = _mm512_mask_max_pd(greatest_bound, filled, greatest_bound, bounds);
         _mm512_mask_storeu_pd(
-            run.reaches + bin, filled,
-            _mm512_max_pd(reaches, _mm512_maskz_loadu_pd(filled, run.reaches + bin)));
+            run.bounds + bin, filled,
+            _mm512_max_pd(bounds, _mm512_maskz_loadu_pd(filled, run.bounds + bin)));
         carried = last_lane(left);
         carried_rows = last_lane(rows_after);
     }
-    shared->greatest_reach = _mm512_reduce_max_pd(greatest_reach);
+    shared->greatest_bound = _mm512_reduce_max_pd(greatest_bound);
     return _mm512_reduce_max_pd(best);
 }
 
-DT_AVX512 double dt_avx512_score_bins(const DtCriterion *criterion, DtBinRun *run,
-                                      const DtTally *start, int64_t min_leaf)
+DT_AVX512 double dt_avx512_score_bins(const DtQuantizer *quantizer, DtBinRun *run,
+                                      const DtCandidate *start, int64_t min_leaf)
 {
-    return criterion->shape.kind == DT_GAIN_GINI
-               ? score_bins(true, criterion, run, start, min_leaf)
-               : score_bins(false, criterion, run, start, min_leaf);
+    DtSumsLayout layout = quantizer->layout;
+
+    if (dt_uses(quantizer, DT_GINI(2, false)))
+        return score_bins(true, quantizer, run, start, min_leaf);
+    if (dt_uses(quantizer, DT_SQUARED_ERROR(1, false)))
+        return score_bins(false, quantizer, run, start, min_leaf);
+    if (quantizer->setup.name == DT_CRITERION_SQUARED_ERROR)
+        return dt_score_each_bin(DT_SQUARED_ERROR(layout.outputs, layout.weighted), quantizer, run,
+                                 start, min_leaf);
+    return dt_portable_kernels.score_bins(quantizer, run, start, min_leaf);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* Making and filtering eight codes at a time. */
-#include "engine/kernels/avx512/lanes.h"
+#include "engine/kernels/avx512/avx512.h"
 
-#ifdef DT_HAVE_AVX512
+#ifdef __x86_64__
 
 DT_AVX512 static DT_INLINE __m512d look_up_16(const double *table, __m512i slots)
 {

@@ -1,11 +1,12 @@
 /* Dividing sixteen entries of a sorted list at a time. */
-#include "engine/kernels/avx512/lanes.h"
+#include "engine/kernels/avx512/avx512.h"
 
-#ifdef DT_HAVE_AVX512
+#ifdef __x86_64__
 
 /*
- * Appends the members among 16 entries to a list. A new value that starts at another entry is
- * passed on to the next member as a carry, which runs through the other entries' bits.
+ * Appends the members among 16 entries to a list. If a new value starts at an entry that is no
+ * member, the next member must start one. Adding that entry's bit to the mask of the non-members
+ * finds it: the carry runs through them, and stops at the member or goes on to the next call.
  */
 DT_AVX512 static DT_INLINE DtEntry *append_members(DtEntry *list, __m512i entries, uint32_t members,
                                                    uint32_t new_values, uint32_t *carry)
@@ -22,7 +23,7 @@ DT_AVX512 static DT_INLINE DtEntry *append_members(DtEntry *list, __m512i entrie
     return list + count;
 }
 
-DT_AVX512 void dt_avx512_pack_sides(DtSides *sides)
+DT_AVX512 void dt_avx512_pack_sides(DtRowSides *sides)
 {
     for (uint32_t row = 0; row < sides->row_count && sides->row_count <= DT_PACKED_SIDES;
          row += ENTRIES)
@@ -31,7 +32,7 @@ DT_AVX512 void dt_avx512_pack_sides(DtSides *sides)
 }
 
 /* Each side is in its lane's lowest bit. */
-DT_AVX512 static DT_INLINE __m512i sides_of(const DtSides *sides, __m512i entries)
+DT_AVX512 static DT_INLINE __m512i sides_of(const DtRowSides *sides, __m512i entries)
 {
     __m512i rows = _mm512_srli_epi32(entries, DT_ENTRY_ROW_SHIFT);
 
@@ -50,8 +51,8 @@ DT_AVX512 static DT_INLINE __m512i sides_of(const DtSides *sides, __m512i entrie
         rows);
 }
 
-DT_AVX512 uint32_t dt_avx512_divide_list(const DtEntry *list, uint32_t count, const DtSides *sides,
-                                         DtEntry *left, DtEntry *right)
+DT_AVX512 uint32_t dt_avx512_divide_list(const DtEntry *list, uint32_t count,
+                                         const DtRowSides *sides, DtEntry *left, DtEntry *right)
 {
     const DtEntry *left_start = left;
     __m512i one = _mm512_set1_epi32(1);

@@ -1,13 +1,12 @@
-/* The state of one training in passes. */
+/* The state of one training in passes, in the process that leads it. */
 #pragma once
 
 #include "engine/data/copies.h"
-#include "engine/grow/held_out.h"
-#include "engine/grow/tree.h"
 #include "engine/passes/coordinator/passes.h"
 #include "engine/passes/coordinator/slices.h"
+#include "engine/passes/spill/store.h"
 
-/* What a node needs next. */
+/* A node's state is what it needs next; ../README.md has the ways between them. */
 typedef enum DtNodeState {
     DT_NEEDS_STATS, /* which may come with its histogram */
     DT_NEEDS_HISTOGRAM,
@@ -23,29 +22,29 @@ typedef struct DtCodeRange {
     uint32_t last;
 } DtCodeRange;
 
-/* A node that is reached in passes. */
+/* A node near the top of a tree, whose rows are too many for memory, or not yet counted. */
 typedef struct DtTopNode {
-    struct DtTopNode *next; /* in the job's list of all */
+    struct DtTopNode *next; /* in the coordinator's list of all */
     struct DtTopNode *parent;
     DtSide side;
     uint32_t tree;
     int32_t depth;
     DtTreeNode **grown; /* where its tree points to it */
 
-    DtNodeState need;
-    int64_t rows;         /* for training; in a fold's root, a guess until it has a summary */
-    DtRowCount headcount; /* with those held out */
-    double *means;        /* while the losses of held-out rows are to be asked for */
-    uint32_t stop;        /* in the request under way, or 0 */
+    DtNodeState state;
+    int64_t rows;        /* for training; in a fold's root, a guess until its statistics come */
+    DtRowCount all_rows; /* with those held out */
+    double *means;       /* while the losses of held-out rows are to be asked for */
+    uint32_t in_request; /* its index in the request under way, or 0 */
 
     /* For the search. */
-    DtCriterion *criterion; /* that sums are asked in: at first the parent's `fitted` */
-    DtCriterion *fitted;    /* to its own summary */
+    DtQuantizer *quantizer; /* for its sums; at first the parent's `fitted` */
+    DtQuantizer *fitted;    /* to its own statistics; its children start with it */
     DtCodeRange *codes;     /* by feature */
     DtSlices *slices;       /* by feature */
     int64_t *total;
     double design_effect;
-    int rounds;
+    int rounds; /* the passes that have looked into its ranges */
 
     /* The children may start while the search goes on for the rivals. */
     bool has_children;
@@ -53,17 +52,8 @@ typedef struct DtTopNode {
     const uint32_t *split_levels;
     int64_t left_rows;
 
-    /* Of a node that was finished in memory, in DT_FILE_SUBTREES. */
-    uint64_t subtree_start;
-    uint64_t subtree_end;
+    DtStoredSubtree subtree; /* of a node that was finished in memory */
 } DtTopNode;
-
-/* A visit that outlives its rows. */
-typedef struct DtCountedVisit {
-    DtHeldOutLoss visit;
-    const DtClassShare *classes; /* with their rows; for the confusion matrix */
-    uint32_t class_count;
-} DtCountedVisit;
 
 typedef struct DtTopTree {
     DtTreeNode *root;
@@ -79,58 +69,57 @@ typedef struct DtCoordinator {
 
     DtRowLayout layout;
     DtData data; /* without rows */
-    DtMeasure measure;
-    DtLossFunction scoring;
+    DtCriterionSetup setup;
+    DtLossFunction loss_function;
     DtMatrix sample; /* of whole rows */
     DtCoding *codings;
     DtCopies copies;
-    DtRowCount headcount; /* of all rows, as the first pass saw them */
-    uint64_t parts;       /* how many replies a pass gives */
+    DtRowCount all_rows; /* of all rows, as the first pass saw them */
+    uint64_t parts;      /* how many replies a pass gives */
 
     DtTopTree *trees;
     DtTopNode *nodes;
     DtTopNode **last_link;
     DtPool pool; /* for the top nodes and their tree nodes */
-    DtNodeStats *summary;
+    DtNodeStats *stats;
     DtSearch *search;
     bool stopped_at_max_depth;
-
-    uint64_t subtree_bytes;
-    double *bytes_by_alpha; /* see store.c */
+    DtSubtreeStore *store;
 } DtCoordinator;
 
-/* Adds a node that needs a summary, and gives it copies of the criterion and the codes. */
-DtTopNode *dt_add_top_node(DtCoordinator *job, DtTopNode node, const DtCriterion *criterion,
+/* Adds a node that needs its statistics, and gives it copies of the quantizer and the codes. */
+DtTopNode *dt_add_top_node(DtCoordinator *coordinator, DtTopNode node, const DtQuantizer *quantizer,
                            const DtCodeRange *codes);
 
 /* Frees what only the search needed. */
-void dt_end_search(DtCoordinator *job, DtTopNode *node);
-void dt_clear_node_slices(DtCoordinator *job, DtTopNode *node);
+void dt_end_search(DtCoordinator *coordinator, DtTopNode *node);
+void dt_clear_node_slices(DtCoordinator *coordinator, DtTopNode *node);
 
-/* The job's data with these rows, which are as in DtRowLayout. Allocates from the work arena. */
-DtData dt_data_of_rows(const DtCoordinator *job, const DtMatrix *rows);
+/* The coordinator's `data` with these rows, which are as in DtRowLayout. */
+DtData dt_data_of_rows(const DtHost *host, const DtCoordinator *coordinator, const DtMatrix *rows);
 
-/* An request without stops. */
-DtPassRequest dt_start_request(DtCoordinator *job);
+/* A request that names no node yet. */
+DtPassRequest dt_start_request(DtCoordinator *coordinator);
 
-/* Gives a node and its ancestors their stops. The result moves when another is added. */
-DtNodeRequest *dt_request_about(DtCoordinator *job, DtPassRequest *request, DtTopNode *node);
+/* Adds a node and its ancestors to the request. The result moves when another is added. */
+DtNodeRequest *dt_request_about(DtCoordinator *coordinator, DtPassRequest *request,
+                                DtTopNode *node);
 
 /* Runs a pass, and fails if it saw other rows than those before it. */
-DtPassReply dt_run_pass(DtCoordinator *job, const DtPassRequest *request);
+DtPassReply dt_run_pass(DtCoordinator *coordinator, const DtPassRequest *request);
 
-void dt_expect_same_rows(const DtCoordinator *job, bool same);
+void dt_expect_same_rows(const DtCoordinator *coordinator, bool same);
 
 /* About what it takes to finish a node in memory, if it had so many rows. */
-double dt_subtree_bytes(const DtCoordinator *job, const DtTopNode *node, double rows);
+double dt_subtree_bytes(const DtCoordinator *coordinator, const DtTopNode *node, double rows);
 
 /* Whether a node with so many rows is better finished in memory. */
-bool dt_should_fetch(const DtCoordinator *job, const DtTopNode *node, double rows);
+bool dt_should_fetch(const DtCoordinator *coordinator, const DtTopNode *node, double rows);
 
 /* The bins for each feature that suit the node, if memory is no object. */
-double dt_bins_for_node(const DtCoordinator *job, const DtTopNode *node);
+double dt_bins_for_node(const DtCoordinator *coordinator, const DtTopNode *node);
 
-static inline int64_t dt_job_min_rows_for_rivals(const DtCoordinator *job)
+static inline int64_t dt_min_rows_for_rivals(const DtCoordinator *coordinator)
 {
-    return job->set->rows / DT_RIVAL_ROW_DIVISOR;
+    return coordinator->set->rows / DT_RIVAL_ROW_DIVISOR;
 }

@@ -1,14 +1,8 @@
 #include "engine/passes/coordinator/passes.h"
 
 #include "engine/data/scales.h"
-#include "engine/passes/coordinator/advance.h"
-#include "engine/passes/coordinator/ask.h"
-#include "engine/passes/coordinator/fetch.h"
-#include "engine/passes/coordinator/finish.h"
-#include "engine/passes/coordinator/from_moments.h"
-#include "engine/passes/coordinator/sample.h"
-#include "engine/passes/spill/store.h"
-#include "engine/train/findings.h"
+#include "engine/kernels/choose.h"
+#include "engine/passes/coordinator/steps.h"
 
 /* Gini squares counts of rows in 64 bits, and weights in 128. More rows count as weights of 1. */
 #define MAX_UNWEIGHTED_ROWS INT32_MAX
@@ -19,8 +13,9 @@
 #define IN_MEMORY_HINT "raise dtree.max_memory so that the rows fit."
 
 /*
- * A reply may exist twice while it is merged, and be joined by up to three times its size in slices
- * that wait and twice in those being made. Nodes and trees have the memory to themselves.
+ * A reply gets an eighth of the memory: it exists twice while it is merged, slices that wait take
+ * up to three times as much, and those being made twice. Subtrees are grown, and trees are loaded,
+ * when none of that is held.
  */
 DtAllowance dt_allowance(size_t free_bytes)
 {
@@ -54,15 +49,16 @@ static const DtColumn *features_in_order(const DtHost *host, const DtSchema *sch
     return features;
 }
 
-static void describe_rows(DtCoordinator *job)
+static void describe_rows(DtCoordinator *coordinator)
 {
-    static const double some_weight = 1;
-    const DtRemoteSet *set = job->set;
+    static const double some_weight =
+        1; /* `data` has no rows, but must show if they have weights */
+    const DtRemoteSet *set = coordinator->set;
     const DtSchema *schema = &set->schema;
-    const DtOptions *options = &job->options;
+    const DtOptions *options = &coordinator->options;
     bool classifies = schema->task == DT_CLASSIFICATION;
 
-    job->layout = (DtRowLayout){
+    coordinator->layout = (DtRowLayout){
         .features = schema->feature_count,
         .classes = classifies ? schema->targets[0].level_count : 0,
         .targets = classifies ? 0 : schema->target_count,
@@ -73,102 +69,115 @@ static void describe_rows(DtCoordinator *job)
                        options->balance_classes || (classifies && set->rows > MAX_UNWEIGHTED_ROWS),
         .seed = options->seed,
     };
-    job->data = (DtData){
+    coordinator->data = (DtData){
         .row_count = (uint32_t)DT_MIN(set->rows, DT_MAX_ROWS_IN_MEMORY),
         .feature_count = schema->feature_count,
-        .features = features_in_order(job->host, schema),
-        .class_count = (int32_t)job->layout.classes,
-        .target_count = (int32_t)job->layout.targets,
-        .target_scales = classifies ? NULL : dt_unit_scales(job->host, schema->target_count),
-        .weights = job->layout.has_weights ? &some_weight : NULL,
+        .features = features_in_order(coordinator->host, schema),
+        .class_count = (int32_t)coordinator->layout.classes,
+        .target_count = (int32_t)coordinator->layout.targets,
+        .target_scales =
+            classifies ? NULL : dt_unit_scales(coordinator->host, schema->target_count),
+        .weights = coordinator->layout.has_weights ? &some_weight : NULL,
+        .kernels = dt_choose_kernels(options->portable),
     };
-    job->measure = dt_measure_prepare(job->host, &job->data, options);
-    job->layout.has_altered_priors = job->measure.altered_priors != NULL;
+    coordinator->setup = dt_criterion_setup(coordinator->host, &coordinator->data, options);
+    coordinator->layout.has_altered_priors = coordinator->setup.altered_priors != NULL;
 }
 
-/* Turns the summary of all rows into what it is under the class weights. */
-static void weigh_classes(DtCoordinator *job)
+/* Turns the statistics of all rows into what they are under the class weights. */
+static void weigh_classes(DtCoordinator *coordinator)
 {
-    DtNodeStats *all = job->summary;
+    DtNodeStats *all = coordinator->stats;
 
-    dt_expect_same_rows(job, all->share_count == job->layout.classes);
-    if (job->options.balance_classes)
-        job->options.class_weights = dt_balancing_weights(job->host, all);
-    if (job->options.class_weights == NULL)
+    dt_expect_same_rows(coordinator, all->share_count == coordinator->layout.classes);
+    if (coordinator->options.balance_classes)
+        coordinator->options.class_weights = dt_balancing_weights(coordinator->host, all);
+    if (coordinator->options.class_weights == NULL)
         return;
-    for (uint32_t label = 0; label < job->layout.classes; label++)
-        all->shares[label].weight *= job->options.class_weights[label];
+    for (uint32_t label = 0; label < coordinator->layout.classes; label++)
+        all->shares[label].weight *= coordinator->options.class_weights[label];
     dt_node_stats_from_shares(all);
 }
 
-/* The first pass leaves a summary of all rows in the job, and a sample of them. */
-static void survey_rows(DtCoordinator *job)
+/* The first pass gives the statistics of all rows, without class weights, and a sample of them. */
+static void survey_rows(DtCoordinator *coordinator)
 {
-    const double *class_weights = job->options.class_weights;
+    const double *class_weights = coordinator->options.class_weights;
     DtTopNode root = {0};
 
-    job->options.class_weights = NULL;
+    coordinator->options.class_weights = NULL;
 
-    DtPassRequest request = dt_start_request(job);
+    DtPassRequest request = dt_start_request(coordinator);
 
-    job->options.class_weights = class_weights;
-    dt_ask_for_stats(&request, dt_request_about(job, &request, &root));
-    dt_ask_for_sample(job, &request);
+    coordinator->options.class_weights = class_weights;
+    dt_ask_for_stats(&request, dt_request_about(coordinator, &request, &root));
+    dt_ask_for_sample(coordinator, &request);
 
-    DtPassReply reply = dt_run_pass(job, &request);
-    DtNodeMoments moments = dt_node_moments(&job->layout, reply.moments);
+    DtPassReply reply = dt_run_pass(coordinator, &request);
+    DtNodeMoments moments = dt_node_moments(&coordinator->layout, reply.moments);
 
-    dt_take_sample(job, &reply);
-    dt_node_stats_from_moments(job, moments);
-    if (job->layout.classes > 0) {
-        weigh_classes(job);
+    dt_take_sample(coordinator, &reply);
+    dt_node_stats_from_moments(coordinator, moments);
+    if (coordinator->layout.classes > 0) {
+        weigh_classes(coordinator);
     } else {
-        job->data.target_scales = dt_target_scales(job->host, &job->set->schema, job->summary);
-        dt_node_stats_from_moments(job, moments);
+        coordinator->data.target_scales =
+            dt_target_scales(coordinator->host, &coordinator->set->schema, coordinator->stats);
+        dt_node_stats_from_moments(coordinator, moments); /* again, with those scales */
     }
-    dt_reply_destroy(job->host, &reply);
-    dt_pass_request_destroy(job->host, &request);
+    dt_reply_destroy(coordinator->host, &reply);
+    dt_pass_request_destroy(coordinator->host, &request);
 }
 
-static void plant_trees(DtCoordinator *job)
+static void add_roots(DtCoordinator *coordinator)
 {
-    const DtHost *host = job->host;
-    uint32_t trees = dt_layout_trees(&job->layout);
-    DtCriterion *criterion = dt_criterion_create(host, &job->data, &job->measure);
-    DtCodeRange *codes = DT_NEW_ZEROED(host, DtCodeRange, job->layout.features);
+    const DtHost *host = coordinator->host;
+    uint32_t trees = dt_layout_trees(&coordinator->layout);
+    DtQuantizer *quantizer = dt_quantizer_create(host, &coordinator->data, &coordinator->setup);
+    DtCodeRange *codes = DT_NEW_ZEROED(host, DtCodeRange, coordinator->layout.features);
 
-    job->scoring = dt_loss_function(host, &job->data, &job->options, job->summary->weight,
-                                    job->summary->cost / job->summary->weight);
-    dt_criterion_fit(criterion, &job->data, job->summary);
-    for (uint32_t f = 0; f < job->layout.features; f++) {
-        const DtColumn *column = &job->data.features[f];
+    coordinator->loss_function = dt_loss_function(
+        host, &coordinator->data, &coordinator->options, coordinator->stats->weight,
+        coordinator->stats->cost / coordinator->stats->weight);
+    coordinator->store = DT_NEW(host, DtSubtreeStore, 1);
+    *coordinator->store = (DtSubtreeStore){
+        .source = coordinator->set->source,
+        .buffer_bytes = coordinator->allowance.reply_bytes / 8,
+        .target_count = coordinator->layout.targets,
+        .fold_trees = trees - 1,
+        .root_cost = coordinator->loss_function.root_cost,
+    };
+    dt_quantizer_fit(quantizer, &coordinator->data, coordinator->stats);
+    for (uint32_t f = 0; f < coordinator->layout.features; f++) {
+        const DtColumn *column = &coordinator->data.features[f];
 
         codes[f].last =
             (dt_is_categorical(column->type) ? DT_MAX(column->level_count, 1) : DT_MISSING_CODE) -
             1;
     }
-    job->trees = DT_NEW_ZEROED(host, DtTopTree, trees);
+    coordinator->trees = DT_NEW_ZEROED(host, DtTopTree, trees);
     for (uint32_t tree = 0; tree < trees; tree++) {
-        DtTopNode root = {.tree = tree, .grown = &job->trees[tree].root, .rows = job->set->rows};
+        DtTopNode root = {
+            .tree = tree, .grown = &coordinator->trees[tree].root, .rows = coordinator->set->rows};
 
-        dt_add_top_node(job, root, criterion, codes);
+        dt_add_top_node(coordinator, root, quantizer, codes);
     }
-    dt_criterion_destroy(host, criterion);
+    dt_quantizer_destroy(host, quantizer);
     dt_release(host, codes);
 }
 
-/* False if no node needs one. */
-static bool run_pass(DtCoordinator *job)
+/* Runs one pass, or returns false if no node needs one. */
+static bool grow_by_one_pass(DtCoordinator *coordinator)
 {
-    DtPassRequest request = dt_next_request(job);
+    DtPassRequest request = dt_next_request(coordinator);
     bool is_needed = request.head.counts[DT_NODES] > 1;
 
     if (is_needed) {
-        DtPassReply reply = dt_run_pass(job, &request);
+        DtPassReply reply = dt_run_pass(coordinator, &request);
 
-        dt_advance_nodes(job, &request, &reply);
+        dt_advance_nodes(coordinator, &request, &reply);
     }
-    dt_pass_request_destroy(job->host, &request);
+    dt_pass_request_destroy(coordinator->host, &request);
     return is_needed;
 }
 
@@ -176,28 +185,21 @@ DtTrained dt_train_in_passes(DtArena *arena, DtArena *work, const DtRemoteSet *s
                              const DtOptions *options, DtAllowance allowance)
 {
     const DtHost *host = &arena->host;
-    DtCoordinator job = {
+    DtCoordinator coordinator = {
         .host = host, .work = work, .set = set, .options = *options, .allowance = allowance};
 
     dt_check_options_for_passes(host, options, set->rows);
-    job.last_link = &job.nodes;
-    describe_rows(&job);
-    job.summary = dt_node_stats_create(host, &job.data, &job.options);
-    job.search = dt_search_create(host, &job.data);
-    dt_store_start(&job);
-    survey_rows(&job);
-    if (dt_has_random_folds(&job.layout))
-        job.copies = dt_find_copies_in_passes(&job);
-    plant_trees(&job);
+    coordinator.last_link = &coordinator.nodes;
+    describe_rows(&coordinator);
+    coordinator.stats = dt_node_stats_create(host, &coordinator.data, &coordinator.options);
+    coordinator.search = dt_search_create(host, &coordinator.data);
+    survey_rows(&coordinator);
+    if (dt_has_random_folds(&coordinator.layout))
+        coordinator.copies = dt_find_copies_in_passes(&coordinator);
+    add_roots(&coordinator);
 
-    if (options->report_progress != NULL)
-        options->report_progress(DT_PHASE_GROWING, 0);
-    while (run_pass(&job) || dt_finish_small_nodes(&job))
+    dt_report_progress(options, DT_PHASE_GROWING, 0);
+    while (grow_by_one_pass(&coordinator) || dt_finish_small_nodes(&coordinator))
         dt_check_cancel(host);
-
-    DtTrained trained = dt_conclude_training(&job);
-    DtData sample = dt_data_of_rows(&job, &job.sample);
-
-    trained.findings = dt_examine_features(host, &trained.model, &sample);
-    return trained;
+    return dt_finish_trees(&coordinator);
 }

@@ -1,4 +1,5 @@
-#include "engine/passes/coordinator/sample.h"
+/* What the first pass's sample of rows is used for. */
+#include "engine/passes/coordinator/steps.h"
 
 #define SAMPLE_ROWS 4096
 
@@ -8,90 +9,93 @@
 /* No tree has begun, so the search may take this many times what a reply does. */
 #define COPY_SEARCH_REPLIES 4
 
-static size_t row_bytes(const DtCoordinator *job)
+static size_t row_bytes(const DtCoordinator *coordinator)
 {
-    return dt_row_width(&job->layout) * sizeof(double);
+    return dt_row_width(&coordinator->layout) * sizeof(double);
 }
 
-void dt_ask_for_sample(const DtCoordinator *job, DtPassRequest *request)
+void dt_ask_for_sample(const DtCoordinator *coordinator, DtPassRequest *request)
 {
-    double rows =
-        fmin(SAMPLE_ROWS, (double)job->allowance.reply_bytes / 2 / (double)row_bytes(job));
+    double rows = fmin(SAMPLE_ROWS, (double)coordinator->allowance.reply_bytes / 2 /
+                                        (double)row_bytes(coordinator));
 
-    request->head.sampled_share = rows / (double)job->set->rows;
-    request->head.record_bytes = job->layout.features > 0 ? job->allowance.reply_bytes : 0;
+    request->head.sampled_share = rows / (double)coordinator->set->rows;
+    request->head.record_bytes =
+        coordinator->layout.features > 0 ? coordinator->allowance.reply_bytes : 0;
 }
 
-void dt_take_sample(DtCoordinator *job, const DtPassReply *reply)
+void dt_take_sample(DtCoordinator *coordinator, const DtPassReply *reply)
 {
-    size_t rows = reply->record_bytes / row_bytes(job);
-    size_t bytes = rows * row_bytes(job);
-    double **block = DT_NEW(job->host, double *, 1);
+    size_t rows = reply->record_bytes / row_bytes(coordinator);
+    size_t bytes = rows * row_bytes(coordinator);
+    double **block = DT_NEW(coordinator->host, double *, 1);
     DtRowSorter sorter = {0};
 
-    *block = dt_allocate(job->host, 1, bytes);
-    job->sample = dt_matrix_of_block(block, rows, dt_row_width(&job->layout));
-    job->codings = DT_NEW_ZEROED(job->host, DtCoding, job->layout.features);
+    *block = dt_allocate(coordinator->host, 1, bytes);
+    coordinator->sample = dt_matrix_of_block(block, rows, dt_row_width(&coordinator->layout));
+    coordinator->codings = DT_NEW_ZEROED(coordinator->host, DtCoding, coordinator->layout.features);
     if (rows == 0)
         return;
     memcpy(*block, reply->records, bytes);
-    job->allowance.node_bytes -= DT_MIN(bytes, job->allowance.node_bytes);
+    coordinator->allowance.node_bytes -= DT_MIN(bytes, coordinator->allowance.node_bytes);
 
-    DtData sample = job->data;
+    DtData sample = coordinator->data;
 
     sample.row_count = (uint32_t)rows;
-    sample.values = &job->sample;
-    for (uint32_t f = 0; f < job->layout.features; f++) {
-        dt_plan_coding(&job->work->host, &sorter, &sample, f, &job->codings[f]);
-        dt_check_cancel(job->host);
+    sample.values = &coordinator->sample;
+    for (uint32_t f = 0; f < coordinator->layout.features; f++) {
+        dt_plan_coding(&coordinator->work->host, &sorter, &sample, f, &coordinator->codings[f]);
+        dt_check_cancel(coordinator->host);
     }
-    dt_arena_reset(job->work);
+    dt_arena_reset(coordinator->work);
 }
 
 static void count_patterns(void *table, DtPatterns patterns, bool only_whole_rows, uint64_t *counts)
 {
-    DtCoordinator *job = table;
-    DtPassRequest request = dt_start_request(job);
+    DtCoordinator *coordinator = table;
+    DtPassRequest request = dt_start_request(coordinator);
 
-    dt_pass_request_add(job->host, &request, DT_PATTERNS, patterns.slots, patterns.slot_count);
+    dt_pass_request_add(coordinator->host, &request, DT_PATTERNS, patterns.slots,
+                        patterns.slot_count);
     request.head.pattern_use = only_whole_rows ? DT_COUNT_WHOLE_ROWS : DT_COUNT_ALL_PATTERNS;
     request.head.reply.row_counts += patterns.slot_count;
 
-    DtPassReply reply = dt_run_pass(job, &request);
+    DtPassReply reply = dt_run_pass(coordinator, &request);
 
     for (uint32_t slot = 0; slot < patterns.slot_count; slot++)
         counts[slot] = reply.row_counts[1 + slot].rows;
-    dt_reply_destroy(job->host, &reply);
-    dt_pass_request_destroy(job->host, &request);
+    dt_reply_destroy(coordinator->host, &reply);
+    dt_pass_request_destroy(coordinator->host, &request);
 }
 
-DtCopies dt_find_copies_in_passes(DtCoordinator *job)
+DtCopies dt_find_copies_in_passes(DtCoordinator *coordinator)
 {
-    const DtRowLayout *layout = &job->layout;
+    const DtRowLayout *layout = &coordinator->layout;
     size_t width = layout->features + 1;
-    size_t affordable =
-        COPY_SEARCH_REPLIES * job->allowance.reply_bytes / (width * COPY_SEARCH_BYTES_PER_TERM);
+    size_t affordable = COPY_SEARCH_REPLIES * coordinator->allowance.reply_bytes /
+                        (width * COPY_SEARCH_BYTES_PER_TERM);
     size_t wanted = DT_MIN(dt_copy_sample_rows(layout->features), affordable);
-    uint64_t *terms = DT_NEW(job->host, uint64_t, job->sample.rows * width);
+    uint64_t *terms = DT_NEW(coordinator->host, uint64_t, coordinator->sample.rows * width);
     DtCopySearch search = {
-        .rows = job->set->rows,
-        .features = job->data.features,
+        .rows = coordinator->set->rows,
+        .features = coordinator->data.features,
         .feature_count = layout->features,
         .sample = terms,
         .count = count_patterns,
-        .table = job,
+        .table = coordinator,
     };
 
     /* By their draws, since the sample's order depends on the workers. */
-    for (size_t i = 0; i < job->sample.rows; i++) {
-        const double *row = dt_matrix_row(&job->sample, i);
+    for (size_t i = 0; i < coordinator->sample.rows; i++) {
+        const double *row = dt_matrix_row(&coordinator->sample, i);
 
-        if (dt_sample_draw(dt_row_hash(layout, row)) < (double)wanted / (double)job->set->rows)
+        if (dt_sample_draw(dt_row_hash(layout, row)) <
+            (double)wanted / (double)coordinator->set->rows)
             dt_row_terms(layout, row, terms + width * search.sample_rows++);
     }
 
-    DtCopies copies = dt_find_copies(job->host, &search);
+    DtCopies copies = dt_find_copies(coordinator->host, &search);
 
-    dt_release(job->host, terms);
+    dt_release(coordinator->host, terms);
     return copies;
 }

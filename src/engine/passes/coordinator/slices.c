@@ -1,50 +1,47 @@
 #include "engine/passes/coordinator/slices.h"
 
-#include "engine/criterion/criterion.h"
 #include "engine/split/binrun.h"
 
 #define SLICES_PER_CHECK 4096
 
-static DT_INLINE void move_slice(DtShape shape, DtTally *tally, const DtSlice *slice)
+static DT_INLINE void move_slice(DtCriterion criterion, DtCandidate *candidate,
+                                 const DtSlice *slice)
 {
-    if (slice->kind != DT_SLICE_ROW || shape.kind == DT_GAIN_SQUARES) {
-        dt_tally_move_sums(shape, tally, slice->sums);
+    if (slice->kind != DT_SLICE_ROW || criterion.layout.kind == DT_SUMS_OF_TARGETS) {
+        dt_candidate_move_sums(criterion, candidate, slice->sums);
         return;
     }
-    tally->left_rows++;
-    tally->left_weight += slice->sums[1];
-    dt_tally_move_amount(shape, tally, (int32_t)slice->sums[0], slice->sums[1]);
+    candidate->left_rows++;
+    candidate->left_weight += slice->sums[1];
+    dt_candidate_move_amount(criterion, candidate, (int32_t)slice->sums[0], slice->sums[1]);
 }
 
-static DT_INLINE void move_open_slice(DtShape shape, const DtQuestion *question, DtTally *tally,
-                                      DtSlice *slice)
+static DT_INLINE void move_open_slice(DtCriterion criterion, const DtSearchGoal *goal,
+                                      DtCandidate *candidate, DtSlice *slice)
 {
-    const DtCriterion *criterion = question->criterion;
-    double before = dt_gain_or_nothing(shape, criterion, tally);
-    int64_t most_right_rows = tally->total_rows - tally->left_rows - 1;
+    int64_t most_right_rows = candidate->total_rows - candidate->left_rows - 1;
+    double gain = dt_gain_or_zero(criterion, candidate);
+    double bound =
+        dt_candidate_move_bin(criterion, goal->quantizer, candidate, slice->sums, false, &gain);
 
-    dt_tally_move_sums(shape, tally, slice->sums);
-    if (most_right_rows < question->min_leaf || tally->left_rows - 1 < question->min_leaf)
-        return;
-
-    double after = dt_gain_or_nothing(shape, criterion, tally);
-    double reach = dt_bin_reach(shape, criterion, tally, slice->sums, DT_MAX(before, after));
-
-    slice->reach = DT_MAX(slice->reach, reach);
+    /* It matters only if some threshold inside it leaves enough rows on both sides. */
+    if (most_right_rows >= goal->min_leaf && candidate->left_rows - 1 >= goal->min_leaf)
+        slice->bound = DT_MAX(slice->bound, bound);
 }
 
-static DT_INLINE DtCutPoint try_gaps(DtShape shape, const DtWalk *walk, DtTally *tally,
-                                     double enough)
+static DT_INLINE DtCutPoint try_gaps(DtCriterion criterion, const DtFeatureScan *scan,
+                                     DtCandidate *candidate, double enough)
 {
-    const DtQuestion *question = &walk->search->question;
-    const DtSlices *slices = walk->method;
+    const DtSearchGoal *goal = &scan->search->goal;
+    const DtSlices *slices = scan->method;
     DtCutPoint best = {.gain = DT_NO_GAIN};
 
     for (uint32_t i = 0; i < slices->count; i++) {
         DtSlice *slice = &slices->items[i];
 
-        if (i > 0 && slice->low > slice[-1].high && dt_tally_allows(tally, question->min_leaf)) {
-            double gain = dt_tally_gain(shape, question->criterion, tally);
+        if (i > 0 && slice->low > slice[-1].high &&
+            dt_candidate_allows(candidate, goal->min_leaf)) {
+            double gain = dt_gain(criterion, candidate);
 
             if (gain >= enough)
                 return (DtCutPoint){gain, true, slice[-1].high, slice->low};
@@ -54,44 +51,44 @@ static DT_INLINE DtCutPoint try_gaps(DtShape shape, const DtWalk *walk, DtTally 
             }
         }
         if (slice->kind == DT_SLICE_OPEN)
-            move_open_slice(shape, question, tally, slice);
+            move_open_slice(criterion, goal, candidate, slice);
         else
-            move_slice(shape, tally, slice);
+            move_slice(criterion, candidate, slice);
         if (i % SLICES_PER_CHECK == 0)
-            dt_check_cancel(walk->search->host);
+            dt_check_cancel(scan->search->host);
     }
     return best;
 }
 
-static DtCutPoint walk_slices(const DtWalk *walk, DtTally *tally, double enough)
+static DtCutPoint scan_slices(const DtFeatureScan *scan, DtCandidate *candidate, double enough)
 {
-    return DT_SPECIALIZED(walk->search->question.criterion->shape, try_gaps, walk, tally, enough);
+    return DT_FOR_CRITERION(scan->search->goal.quantizer, try_gaps, scan, candidate, enough);
 }
 
-static DtWalk make_walk(DtSearch *search, void *method, uint32_t feature)
+static DtFeatureScan make_scan(DtSearch *search, void *method, uint32_t feature)
 {
     DtSlices *slices = (DtSlices *)method + feature;
 
-    return (DtWalk){walk_slices, search, slices, feature, slices->missing};
+    return (DtFeatureScan){scan_slices, search, slices, feature, slices->missing};
 }
 
 static void score_feature(DtSearch *search, DtSlices *features, uint32_t feature)
 {
-    const DtCriterion *criterion = search->question.criterion;
+    const DtQuantizer *quantizer = search->goal.quantizer;
     const DtSlices *slices = &features[feature];
-    DtWalk walk = make_walk(search, features, feature);
+    DtFeatureScan scan = make_scan(search, features, feature);
 
     for (uint32_t i = 0; i < slices->count; i++) {
-        slices->items[i].reach = DT_NO_GAIN;
+        slices->items[i].bound = DT_NO_GAIN;
         slices->items[i].gap_gain = DT_NO_GAIN;
     }
     if (!dt_search_is_categorical(search, feature)) {
-        dt_search_ordered(&walk);
+        dt_search_ordered(&scan);
         return;
     }
-    dt_levels_clear(search->host, &search->level_table, criterion);
+    dt_levels_clear(search->host, &search->level_table, quantizer);
     for (const DtSlice *level = slices->items; level < slices->items + slices->count; level++)
-        dt_levels_add_sums(search->host, &search->level_table, criterion->shape,
+        dt_levels_add_sums(search->host, &search->level_table, quantizer->layout,
                            (uint32_t)level->low, level->sums);
     dt_search_levels(search, feature, slices->missing);
 }
@@ -103,17 +100,18 @@ void dt_slices_clear(const DtHost *host, DtSlices *slices)
     *slices = (DtSlices){0};
 }
 
-/* Returns how far the search is, by these slices alone. */
+/* Closes the slices whose bounds fall short. Returns how far the search is, by this feature alone.
+ */
 static DtSearchState close_slices(DtSlices *slices, double needed, double needed_to_win)
 {
     DtSearchState state = DT_SEARCH_DONE;
 
     for (DtSlice *slice = slices->items; slice < slices->items + slices->count; slice++) {
-        if (slice->kind == DT_SLICE_OPEN && slice->reach <= needed)
+        if (slice->kind == DT_SLICE_OPEN && slice->bound <= needed)
             slice->kind = DT_SLICE_CLOSED;
-        slice->is_decisive = slice->kind == DT_SLICE_OPEN && slice->reach > needed_to_win;
+        slice->may_win = slice->kind == DT_SLICE_OPEN && slice->bound > needed_to_win;
         if (slice->kind == DT_SLICE_OPEN)
-            state = DT_MIN(state, slice->is_decisive ? DT_SEARCH_OPEN : DT_SEARCH_CHOSEN);
+            state = DT_MIN(state, slice->may_win ? DT_SEARCH_OPEN : DT_SEARCH_CHOSEN);
     }
     return state;
 }
@@ -129,9 +127,9 @@ static bool stands_apart(const DtSlices *slices, uint32_t index, bool is_categor
 /* Keeps only the gaps that may hold the threshold, or that border an open slice. */
 static void merge_slices(const DtSearch *search, uint32_t feature, DtSlices *slices, double needed)
 {
-    DtShape shape = search->question.criterion->shape;
+    DtSumsLayout sums_layout = search->goal.quantizer->layout;
     bool is_categorical = dt_search_is_categorical(search, feature);
-    size_t width = dt_sums_width(shape);
+    size_t width = dt_sums_width(sums_layout);
     size_t count = 0;
 
     for (uint32_t i = 0; i < slices->count; i++)
@@ -155,12 +153,12 @@ static void merge_slices(const DtSearch *search, uint32_t feature, DtSlices *sli
                 .low = slice->low,
                 .sums = sums,
                 .kind = slice->kind == DT_SLICE_OPEN ? DT_SLICE_OPEN : DT_SLICE_CLOSED,
-                .is_decisive = slice->is_decisive,
+                .may_win = slice->may_win,
             };
         }
         merged.items[merged.count - 1].high = slice->high;
         if (slice->kind == DT_SLICE_ROW)
-            dt_add_amounts(shape, sums, slice->sums);
+            dt_add_amounts(sums_layout, sums, slice->sums);
         else
             dt_sums_add(width, sums, slice->sums);
     }
@@ -170,7 +168,7 @@ static void merge_slices(const DtSearch *search, uint32_t feature, DtSlices *sli
 
 DtSearchState dt_slices_search(DtSearch *search, DtSlices *features)
 {
-    uint32_t feature_count = search->question.criterion->data.feature_count;
+    uint32_t feature_count = search->goal.quantizer->data.feature_count;
     DtSearchState state = DT_SEARCH_DONE;
     double best = DT_NO_GAIN;
 
@@ -185,10 +183,10 @@ DtSearchState dt_slices_search(DtSearch *search, DtSlices *features)
     double bar = dt_search_bar(search);
 
     for (uint32_t feature = 0; feature < feature_count; feature++) {
-        double needed = dt_needed_reach(search, feature, bar);
+        double needed = dt_needed_bound(search, feature, bar);
         double score = search->scores[feature];
         DtSearchState own =
-            close_slices(&features[feature], needed, dt_needed_reach(search, feature, best));
+            close_slices(&features[feature], needed, dt_needed_bound(search, feature, best));
 
         if (own != DT_SEARCH_DONE || (score > DT_NO_GAIN && score >= needed))
             merge_slices(search, feature, &features[feature], needed);
@@ -197,23 +195,23 @@ DtSearchState dt_slices_search(DtSearch *search, DtSlices *features)
         state = DT_MIN(state, own);
     }
     if (state == DT_SEARCH_CHOSEN)
-        search->question.wanted = 1;
+        search->goal.wanted = 1;
     if (state != DT_SEARCH_OPEN)
-        dt_search_finish(search, make_walk, features);
+        dt_search_finish(search, make_scan, features);
     return state;
 }
 
 int64_t dt_slices_left_rows(const DtSearch *search, const DtSlices *features, const DtSplit *split)
 {
-    DtShape shape = search->question.criterion->shape;
+    DtSumsLayout sums_layout = search->goal.quantizer->layout;
     const DtSlices *slices = &features[split->feature];
     int64_t rows = 0;
 
     if (slices->missing != NULL && split->missing_left)
-        rows = dt_sums_rows(shape, slices->missing);
+        rows = dt_sums_rows(sums_layout, slices->missing);
     for (const DtSlice *slice = slices->items; slice < slices->items + slices->count; slice++) {
         if (dt_split_side(split, search->split_levels, slice->low) == DT_LEFT)
-            rows += dt_sums_rows(shape, slice->sums);
+            rows += dt_sums_rows(sums_layout, slice->sums);
     }
     return rows;
 }

@@ -18,11 +18,11 @@ typedef struct DtSlice {
     double low;
     double high;
     const int64_t *sums;
-    double reach;    /* of an open slice */
+    double bound;    /* on the gain inside an open slice */
     double gap_gain; /* of the threshold before it, if no lower one is as good */
     DtSliceKind kind;
-    bool is_decisive; /* open, and may hold the chosen split itself */
-    uint32_t range;   /* 1 + the range that the pass under way asks about it, or 0 */
+    bool may_win;   /* open, and may hold the chosen split itself */
+    uint32_t range; /* 1 + the range that the pass under way asks about it, or 0 */
 } DtSlice;
 
 /* All zeroes is a feature that cannot matter. A category has a slice for each level. */
@@ -41,7 +41,7 @@ typedef enum DtSearchState {
 } DtSearchState;
 
 /*
- * Searches one DtSlices for each feature; the question and `total` must be set. Closes the slices
+ * Searches one DtSlices for each feature; the goal and `total` must be set. Closes the slices
  * that cannot matter, merges neighbours among them, and copies the sums that are still needed.
  */
 DtSearchState dt_slices_search(DtSearch *search, DtSlices *features);

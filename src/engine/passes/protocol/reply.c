@@ -98,6 +98,8 @@ static void write_cells(Writer *writer, const DtPassReply *reply)
         write_number(writer, empty);
         write_number(writer, ~cell->inverted_low_key - last_key);
         write_number(writer, cell->high_key - ~cell->inverted_low_key);
+
+        /* The sign goes in the lowest bit, so that a small negative sum is short too. */
         for (uint32_t i = 0; i < reply->size.sums_width; i++)
             write_number(writer, (uint64_t)cell->sums[i] << 1 ^ (uint64_t)(cell->sums[i] >> 63));
         last_key = cell->high_key;

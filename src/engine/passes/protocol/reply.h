@@ -1,16 +1,18 @@
-/* What some rows answer to an request. Replies merge without knowing what was asked. */
+/* What some rows answer to a request. Replies merge without knowing what was asked. */
 #pragma once
 
-#include <string.h>
-
 #include "engine/passes/protocol/moments.h"
+#include "engine/support/sort.h"
 
 typedef struct DtBytes {
     const char *start;
     size_t size;
 } DtBytes;
 
-/* Rows in a range of values. Its keys rise as the range widens, so all zeroes is empty. */
+/*
+ * The sums of some rows, and the sort keys of their least and greatest values. The low key is
+ * inverted, so that merging takes the maximum of both and all zeroes is an empty cell.
+ */
 typedef struct DtCell {
     uint64_t inverted_low_key;
     uint64_t high_key;
@@ -30,7 +32,7 @@ typedef struct DtReplySize {
     uint32_t row_counts;
 } DtReplySize;
 
-/* All zeroes is the merger of no replies. */
+/* All zeroes is where merging starts.  */
 typedef struct DtPassReply {
     uint64_t parts; /* the replies that were merged into it */
     DtReplySize size;
@@ -67,27 +69,6 @@ static inline size_t dt_cell_bytes(size_t sums_width)
 static inline DtCell *dt_reply_cell(const DtPassReply *reply, size_t index)
 {
     return (DtCell *)(reply->cells + index * dt_cell_bytes(reply->size.sums_width));
-}
-
-#define DT_SIGN_BIT (UINT64_C(1) << 63)
-
-/* A number that rises with the value, and is never 0. Both zeroes get the same. */
-static inline uint64_t dt_sort_key(double value)
-{
-    uint64_t bits;
-
-    value += 0.0;
-    memcpy(&bits, &value, sizeof(bits));
-    return bits ^ ((uint64_t)((int64_t)bits >> 63) | DT_SIGN_BIT);
-}
-
-static inline double dt_value_of_key(uint64_t key)
-{
-    uint64_t bits = key & DT_SIGN_BIT ? key ^ DT_SIGN_BIT : ~key;
-    double value;
-
-    memcpy(&value, &bits, sizeof(value));
-    return value;
 }
 
 static inline bool dt_cell_is_empty(const DtCell *cell)

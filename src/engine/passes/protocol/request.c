@@ -21,7 +21,7 @@ DtPassRequest dt_pass_request_create(const DtHost *host, DtRowLayout layout)
 {
     DtPassRequest request = {.head = {.format = FORMAT, .layout = layout, .reply.row_counts = 1}};
 
-    request.head.reply.sums_width = (uint32_t)dt_sums_width(dt_layout_shape(&layout));
+    request.head.reply.sums_width = (uint32_t)dt_sums_width(dt_reply_sums_layout(&layout));
     dt_pass_request_add(host, &request, DT_ROOTS, NULL, dt_layout_trees(&layout));
     dt_pass_request_add(host, &request, DT_NODES, NULL, 1);
     return request;
@@ -93,7 +93,7 @@ static bool head_is_valid(const DtRequestHead *head)
            (uint64_t)layout->folds * layout->repeats < DT_MAX_TREES_IN_PASSES &&
            head->counts[DT_ROOTS] == dt_layout_trees(layout) &&
            head->counts[DT_NUMBERS] >= 2 * layout->classes + layout->targets &&
-           head->reply.sums_width == dt_sums_width(dt_layout_shape(layout)) &&
+           head->reply.sums_width == dt_sums_width(dt_reply_sums_layout(layout)) &&
            head->reply.row_counts > (dt_counts_patterns(head) ? head->counts[DT_PATTERNS] : 0) &&
            (head->counts[DT_CODINGS] == 0 || (head->counts[DT_CODINGS] == layout->features &&
                                               head->counts[DT_WINDOWS] >= layout->features));
@@ -102,12 +102,12 @@ static bool head_is_valid(const DtRequestHead *head)
 static bool route_is_valid(const DtPassRequest *request, uint32_t index)
 {
     const DtRequestHead *head = &request->head;
-    const DtNodeRequest *stop = dt_request_node(request, index);
-    const DtSplit *split = &stop->split;
-    bool uses_split = stop->asks & DT_ASK_SIDES;
+    const DtNodeRequest *node = dt_request_node(request, index);
+    const DtSplit *split = &node->split;
+    bool uses_split = node->asks & DT_ASK_SIDES;
 
     for (int side = 0; side < 2; side++) {
-        uint32_t child = stop->children[side];
+        uint32_t child = node->children[side];
 
         if (child != 0 && (child <= index || child >= head->counts[DT_NODES]))
             return false;
@@ -121,29 +121,29 @@ static bool route_is_valid(const DtPassRequest *request, uint32_t index)
                  head->counts[DT_SPLIT_LEVELS]));
 }
 
-static bool asks_are_valid(const DtRequestHead *head, const DtNodeRequest *stop)
+static bool asks_are_valid(const DtRequestHead *head, const DtNodeRequest *node)
 {
     const DtRowLayout *layout = &head->layout;
     const uint32_t *counts = head->counts;
     uint32_t moments = head->reply.moments;
-    bool has_scale = fits(stop->scale, 2 + 2 * layout->targets, counts[DT_NUMBERS]);
+    bool has_scale = fits(node->scale, 2 + 2 * layout->targets, counts[DT_NUMBERS]);
 
-    if (stop->asks & DT_ASK_STATS && !(stop->headcount < head->reply.row_counts &&
-                                       fits(stop->summary, dt_node_moment_count(layout), moments)))
+    if (node->asks & DT_ASK_STATS && !(node->row_count < head->reply.row_counts &&
+                                       fits(node->stats, dt_node_moment_count(layout), moments)))
         return false;
-    if (stop->asks & DT_ASK_HISTOGRAM &&
+    if (node->asks & DT_ASK_HISTOGRAM &&
         !(has_scale && counts[DT_CODINGS] > 0 &&
-          fits(stop->windows, layout->features, counts[DT_WINDOWS])))
+          fits(node->windows, layout->features, counts[DT_WINDOWS])))
         return false;
-    if (stop->asks & DT_ASK_RANGES &&
-        !(has_scale && stop->probes.count <= layout->features &&
-          fits(stop->probes.start, stop->probes.count, counts[DT_FEATURE_RANGES])))
+    if (node->asks & DT_ASK_RANGES &&
+        !(has_scale && node->feature_ranges.count <= layout->features &&
+          fits(node->feature_ranges.start, node->feature_ranges.count, counts[DT_FEATURE_RANGES])))
         return false;
-    if (stop->asks & DT_ASK_SIDES && !fits(stop->sides, DT_NO_SIDE + 1, moments))
+    if (node->asks & DT_ASK_SIDES && !fits(node->sides, DT_NO_SIDE + 1, moments))
         return false;
-    return !(stop->asks & DT_ASK_LOSSES) ||
-           (layout->targets > 0 && fits(stop->losses, 2, moments) &&
-            fits(stop->means, layout->targets, counts[DT_NUMBERS]));
+    return !(node->asks & DT_ASK_LOSSES) ||
+           (layout->targets > 0 && fits(node->losses, 2, moments) &&
+            fits(node->means, layout->targets, counts[DT_NUMBERS]));
 }
 
 static bool lists_are_valid(const DtPassRequest *request)
@@ -151,7 +151,7 @@ static bool lists_are_valid(const DtPassRequest *request)
     const DtRequestHead *head = &request->head;
     const uint32_t *roots = request->lists[DT_ROOTS];
     const DtWindow *windows = request->lists[DT_WINDOWS];
-    const DtFeatureRanges *probes = request->lists[DT_FEATURE_RANGES];
+    const DtFeatureRanges *feature_ranges = request->lists[DT_FEATURE_RANGES];
     const DtRange *ranges = request->lists[DT_RANGES];
     bool valid = true;
 
@@ -163,8 +163,10 @@ static bool lists_are_valid(const DtPassRequest *request)
         valid &= windows[i].bins > 0 &&
                  fits(windows[i].first_cell, (uint64_t)windows[i].bins + 1, head->reply.cells);
     for (uint32_t i = 0; i < head->counts[DT_FEATURE_RANGES]; i++)
-        valid &= probes[i].feature < head->layout.features && probes[i].ranges.count > 0 &&
-                 fits(probes[i].ranges.start, probes[i].ranges.count, head->counts[DT_RANGES]);
+        valid &= feature_ranges[i].feature < head->layout.features &&
+                 feature_ranges[i].ranges.count > 0 &&
+                 fits(feature_ranges[i].ranges.start, feature_ranges[i].ranges.count,
+                      head->counts[DT_RANGES]);
     for (uint32_t i = 0; i < head->counts[DT_RANGES]; i++)
         valid &= ranges[i].cells.count != 1 &&
                  fits(ranges[i].cells.start, ranges[i].cells.count, head->reply.cells);

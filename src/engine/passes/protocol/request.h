@@ -1,38 +1,18 @@
 /*
- * What one pass asks of every row. The top of each tree is a set of stops: a row follows their
- * splits, and at each stop adds to the parts of the reply that the stop names.
+ * What one pass asks of every row. The request holds the top nodes of each tree. A row follows
+ * their splits, and at each node adds to the parts of the reply that the node names.
  *
- * An request is a few lists of plain records that refer to each other by index, so that it can be
+ * A request is a few lists of plain records that refer to each other by index, so that it can be
  * sent to where the rows are.
  */
 #pragma once
 
 #include "engine/criterion/quantizer.h"
 #include "engine/data/coding.h"
-#include "engine/data/patterns.h"
-#include "engine/model/route.h"
 #include "engine/passes/protocol/reply.h"
+#include "engine/passes/protocol/row.h"
 
-#define DT_MAX_TREES_IN_PASSES 10001
-
-/*
- * A row is doubles: its features, its targets or class, its weight and its tag. The tag is its
- * fold if folds are given; else anything that tells identical rows apart, the same in every pass.
- * Tree 0 is the full one, and the folds of each repeat follow.
- */
-typedef struct DtRowLayout {
-    uint32_t features;
-    uint32_t classes; /* 0 in regression */
-    uint32_t targets; /* 0 in classification */
-    uint32_t folds;
-    uint32_t repeats;
-    uint32_t folds_are_given;
-    uint32_t has_weights; /* of rows or classes */
-    uint32_t has_altered_priors;
-    uint64_t seed;
-} DtRowLayout;
-
-/* What a stop asks of the tree's training rows, unless it says otherwise. */
+/* What a node can ask for. It means the tree's training rows, unless it says otherwise. */
 enum {
     DT_ASK_STATS = 1,     /* of held-out rows too */
     DT_ASK_HISTOGRAM = 2, /* a cell for each bin of each feature */
@@ -51,16 +31,16 @@ typedef struct DtNodeRequest {
     uint32_t scale;   /* numbers: weight_scale, square_scale, the centres, the factors */
     uint32_t means;   /* numbers: by target */
     uint32_t windows; /* by feature */
-    DtSpan probes;
+    DtSpan feature_ranges;
 
     /* In the reply. */
-    uint32_t headcount;
-    uint32_t summary; /* moments: see DtNodeMoments */
-    uint32_t sides;   /* moments of the weights, by DtSide */
-    uint32_t losses;  /* moments of the losses by weight, then by squared weight */
+    uint32_t row_count;
+    uint32_t stats;  /* moments: see DtNodeMoments */
+    uint32_t sides;  /* moments of the weights, by DtSide */
+    uint32_t losses; /* moments of the losses by weight, then by squared weight */
 } DtNodeRequest;
 
-/* Where the moments of a summary lie. In regression all rows count as of one class. */
+/* Where the moments of DT_ASK_STATS lie. In regression all rows count as of one class. */
 typedef struct DtNodeMoments {
     DtMoments *training;        /* of the weights, weighted, by class */
     DtMoments *held_out;        /* likewise */
@@ -77,19 +57,21 @@ typedef struct DtWindow {
     uint32_t is_categorical;
 } DtWindow;
 
+/* The ranges of one feature that a node asks about. */
 typedef struct DtFeatureRanges {
     uint32_t feature;
     DtSpan ranges; /* rising; not empty */
 } DtFeatureRanges;
 
-/* Its rows are divided among some cells, or without cells each gives a DtRowRecord. */
+/* Values to look into. Their rows are summed in some cells, or without cells sent one by one. */
 typedef struct DtRange {
     double low;
     double high;
-    double cells_per_unit; /* or 0 to divide the keys evenly */
+    double cells_per_unit; /* or 0 to divide their sort keys evenly */
     DtSpan cells;
 } DtRange;
 
+/* One row of a range without cells. */
 typedef struct DtRowRecord {
     uint64_t range;
     double value;
@@ -97,11 +79,11 @@ typedef struct DtRowRecord {
 } DtRowRecord;
 
 typedef enum DtListName {
-    DT_ROOTS, /* for each tree its first stop, or 0 */
+    DT_ROOTS, /* for each tree its first node, or 0 */
     DT_NODES, /* the first is unused */
     DT_SPLIT_LEVELS,
-    DT_NUMBERS, /* first the class weights and emphases, or the targets' scales */
-    DT_CODINGS, /* by feature, if a stop asks for a histogram */
+    DT_NUMBERS, /* first the class weights and altered priors, or the targets' scales */
+    DT_CODINGS, /* by feature, if a node asks for a histogram */
     DT_WINDOWS,
     DT_FEATURE_RANGES,
     DT_RANGES,
@@ -109,7 +91,7 @@ typedef enum DtListName {
     DT_LIST_COUNT
 } DtListName;
 
-/* What an request's patterns are for. Counts go in the row_counts from 1 on, by slot. */
+/* What a request's patterns are for. Counts go in the row_counts from 1 on, by slot. */
 typedef enum DtPatternUse {
     DT_NO_PATTERNS,
     DT_COUNT_WHOLE_ROWS,
@@ -120,7 +102,7 @@ typedef enum DtPatternUse {
 typedef struct DtRequestHead {
     uint64_t format;
     DtRowLayout layout;
-    DtReplySize reply;     /* headcount 0 is of all rows */
+    DtReplySize reply;     /* row count 0 is of all rows */
     uint64_t record_bytes; /* records past this are dropped */
     double sampled_share;  /* if above 0, the records are some of the rows */
     double per_root_cost;  /* scales the losses */
@@ -135,7 +117,7 @@ typedef struct DtPassRequest {
     size_t capacities[DT_LIST_COUNT];
 } DtPassRequest;
 
-/* Asks for nothing but the headcount. */
+/* Asks for nothing but the row count. */
 DtPassRequest dt_pass_request_create(const DtHost *host, DtRowLayout layout);
 void dt_pass_request_destroy(const DtHost *host, DtPassRequest *request);
 
@@ -164,32 +146,12 @@ static inline bool dt_counts_patterns(const DtRequestHead *head)
     return head->pattern_use == DT_COUNT_WHOLE_ROWS || head->pattern_use == DT_COUNT_ALL_PATTERNS;
 }
 
-static inline bool dt_has_random_folds(const DtRowLayout *layout)
+/* Of the sums in a reply, where every class has an output. */
+static inline DtSumsLayout dt_reply_sums_layout(const DtRowLayout *layout)
 {
-    return layout->folds > 0 && !layout->folds_are_given;
-}
-
-static inline uint32_t dt_layout_trees(const DtRowLayout *layout)
-{
-    return 1 + layout->folds * layout->repeats;
-}
-
-static inline size_t dt_weight_position(const DtRowLayout *layout)
-{
-    return (size_t)layout->features + DT_MAX(layout->targets, 1);
-}
-
-static inline size_t dt_row_width(const DtRowLayout *layout)
-{
-    return dt_weight_position(layout) + 2;
-}
-
-/* Of the sums in a reply, where every class has a column. */
-static inline DtShape dt_layout_shape(const DtRowLayout *layout)
-{
-    return (DtShape){layout->classes > 0 ? DT_GAIN_GINI : DT_GAIN_SQUARES,
-                     (int32_t)(layout->classes + layout->targets),
-                     layout->has_weights || layout->has_altered_priors};
+    return (DtSumsLayout){layout->classes > 0 ? DT_SUMS_OF_CLASSES : DT_SUMS_OF_TARGETS,
+                          (int32_t)(layout->classes + layout->targets),
+                          layout->has_weights || layout->has_altered_priors};
 }
 
 static inline size_t dt_node_moment_count(const DtRowLayout *layout)
@@ -205,21 +167,19 @@ static inline DtNodeMoments dt_node_moments(const DtRowLayout *layout, DtMoments
     return (DtNodeMoments){first, first + classes, targets, targets + layout->targets};
 }
 
-/* One row's amounts are its sums, or for a class just its column and weight. */
-static DT_INLINE void dt_add_amounts(DtShape shape, int64_t *restrict sums,
+/* A row travels as its amounts: its sums, or for a class just its output and its weight. */
+static DT_INLINE void dt_add_amounts(DtSumsLayout sums_layout, int64_t *restrict sums,
                                      const int64_t *restrict amounts)
 {
-    if (shape.kind == DT_GAIN_SQUARES) {
-        dt_sums_add(dt_sums_width(shape), sums, amounts);
-        return;
-    }
-    sums[amounts[0]] += amounts[1];
-    if (shape.weighted)
-        sums[shape.columns]++;
+    if (sums_layout.kind == DT_SUMS_OF_TARGETS)
+        dt_sums_add(dt_sums_width(sums_layout), sums, amounts);
+    else
+        dt_sums_add_class(sums_layout, sums, (size_t)amounts[0], amounts[1]);
 }
 
-static inline size_t dt_row_record_bytes(DtShape shape)
+static inline size_t dt_row_record_bytes(DtSumsLayout sums_layout)
 {
     return sizeof(DtRowRecord) +
-           (shape.kind == DT_GAIN_SQUARES ? dt_sums_width(shape) : 2) * sizeof(int64_t);
+           (sums_layout.kind == DT_SUMS_OF_TARGETS ? dt_sums_width(sums_layout) : 2) *
+               sizeof(int64_t);
 }

@@ -1,16 +1,14 @@
 /*
- * A subtree is stored in preorder. Each node is its DtTreeNode, whose pointers only tell what
- * follows, the alpha at which it collapses, and then what it points to.
- *
- * The job counts the memory that nodes will take by the alpha that removes them, in buckets of
- * falling alpha that start at the root's cost.
+ * A subtree is stored in preorder. Each node is its DtTreeNode, the alpha at which it collapses,
+ * and then what it points to. A stored pointer says only, by not being NULL, that this follows.
  */
 #include "engine/passes/spill/store.h"
+
+#include <math.h>
 
 #include "engine/passes/spill/stream.h"
 #include "engine/validate/prune.h"
 
-#define BUCKETS 1024
 #define BUCKETS_PER_HALVING 16.0
 
 /* What ranking a node takes, and for the full tree its share of the sequence and the curve. */
@@ -18,11 +16,11 @@
 #define SEQUENCE_BYTES 120
 
 typedef struct Storer {
-    DtCoordinator *job;
+    const DtHost *host;
+    DtSubtreeStore *store;
     DtStream stream;
     const DtData *data;
-    uint32_t *class_rows;
-    DtClassShare *classes;
+    DtNodeStats *stats; /* of held-out rows, for their classes */
 } Storer;
 
 typedef struct Loader {
@@ -33,11 +31,6 @@ typedef struct Loader {
     DtPool *kept;
     DtPool dropped;
 } Loader;
-
-void dt_store_start(DtCoordinator *job)
-{
-    job->bytes_by_alpha = DT_NEW_ZEROED(job->host, double, BUCKETS);
-}
 
 static size_t split_count(const DtTreeNode *node)
 {
@@ -61,28 +54,23 @@ static void write_detail(Storer *storer, const DtTreeNode *node)
 
     dt_stream_write(stream, detail, sizeof(*detail));
     dt_stream_write(stream, detail->shares, detail->figures.shares.count * sizeof(DtClassShare));
-    dt_stream_write(stream, detail->means, storer->job->layout.targets * sizeof(double));
+    dt_stream_write(stream, detail->means, storer->store->target_count * sizeof(double));
     dt_stream_write(stream, detail->splits, split_count(node) * sizeof(DtSplit));
     dt_stream_write(stream, detail->split_levels, level_count(node) * sizeof(uint32_t));
 }
 
-static void write_visit(Storer *storer, const DtHeldOutLoss *visit)
+static void write_loss(Storer *storer, const DtHeldOutLoss *loss)
 {
-    DtCountedVisit counted = {.visit = {.losses = visit->losses, .label = visit->label}};
+    DtNodeStats *stats = storer->stats;
 
-    for (uint32_t i = 0; i < visit->row_count && storer->data->class_count > 0; i++) {
-        uint16_t label = storer->data->labels[visit->rows[i]];
+    if (storer->data->class_count > 0)
+        dt_node_stats_from_rows(storer->host, stats, storer->data, loss->rows, loss->row_count);
 
-        if (storer->class_rows[label]++ == 0)
-            storer->classes[counted.class_count++].label = label;
-    }
-    for (DtClassShare *each = storer->classes; each < storer->classes + counted.class_count;
-         each++) {
-        each->rows = storer->class_rows[each->label];
-        storer->class_rows[each->label] = 0;
-    }
+    DtCountedLoss counted = {.loss = {.sums = loss->sums, .label = loss->label},
+                             .class_count = stats->share_count};
+
     dt_stream_write(&storer->stream, &counted, sizeof(counted));
-    dt_stream_write(&storer->stream, storer->classes, counted.class_count * sizeof(DtClassShare));
+    dt_stream_write(&storer->stream, stats->shares, stats->share_count * sizeof(DtClassShare));
 }
 
 /* Returns the memory that it will take. Of the folds' trees, one is loaded at a time. */
@@ -95,59 +83,60 @@ static double write_node(Storer *storer, const DtTreeNode *node, double alpha)
     dt_stream_write(stream, &alpha, sizeof(alpha));
     if (node->detail != NULL)
         write_detail(storer, node);
-    if (node->visit != NULL)
-        write_visit(storer, node->visit);
+    if (node->held_out_loss != NULL)
+        write_loss(storer, node->held_out_loss);
 
     double bytes = (double)(stream->offset + stream->filled - start) + RANKING_BYTES;
 
     if (node->detail != NULL)
         return bytes + SEQUENCE_BYTES;
-    return bytes / (dt_layout_trees(&storer->job->layout) - 1);
+    return bytes / storer->store->fold_trees;
 }
 
-static size_t bucket_of(const DtCoordinator *job, double alpha)
+static size_t bucket_of(const DtSubtreeStore *store, double alpha)
 {
     double bucket =
-        alpha > 0 ? log2(job->scoring.root_cost / alpha) * BUCKETS_PER_HALVING : BUCKETS;
+        alpha > 0 ? log2(store->root_cost / alpha) * BUCKETS_PER_HALVING : DT_ALPHA_BUCKETS;
 
-    return (size_t)fmin(fmax(bucket, 0), BUCKETS - 1);
+    return (size_t)fmin(fmax(bucket, 0), DT_ALPHA_BUCKETS - 1);
 }
 
-void dt_store_subtree(DtCoordinator *job, DtTopNode *node, const DtTreeNode *root,
-                      const DtData *data)
+DtStoredSubtree dt_store_subtree(const DtHost *host, DtSubtreeStore *store, const DtTreeNode *root,
+                                 double tree_weight, const DtLossFunction *loss_function)
 {
-    const DtHost *host = &job->work->host;
-    double subtree_share = root->weight / job->trees[node->tree].root->weight;
+    DtRanking ranking = dt_rank_nodes(host, root);
+    uint64_t start = store->file_bytes;
     Storer storer = {
-        .job = job,
-        .stream = dt_stream_open(host, job->set->source, DT_FILE_SUBTREES, job->subtree_bytes,
-                                 job->allowance.reply_bytes / 8),
-        .data = data,
-        .class_rows = DT_NEW_ZEROED(host, uint32_t, data->class_count),
-        .classes = DT_NEW_ZEROED(host, DtClassShare, data->class_count),
+        .host = host,
+        .store = store,
+        .stream = dt_stream_open(host, store->source, DT_FILE_SUBTREES, start, store->buffer_bytes),
+        .data = loss_function->data,
+        .stats = dt_node_stats_create(host, loss_function->data, loss_function->options),
     };
 
-    DtRanking ranking = dt_rank_nodes(host, root);
+    /* The ranking's alphas are for the subtree's weight, and the whole tree's are smaller. */
+    double share = root->weight / tree_weight;
+
     for (const DtRankedNode *each = ranking.nodes; each < ranking.nodes + ranking.count; each++) {
         double removed_at = each->parent < 0 ? INFINITY : ranking.nodes[each->parent].alpha;
 
-        job->bytes_by_alpha[bucket_of(job, removed_at * subtree_share)] +=
-            write_node(&storer, each->node, each->alpha * subtree_share);
+        store->bytes_by_alpha[bucket_of(store, removed_at * share)] +=
+            write_node(&storer, each->node, each->alpha * share);
         dt_check_cancel(host);
     }
     dt_stream_flush(&storer.stream);
-    node->subtree_start = job->subtree_bytes;
-    node->subtree_end = job->subtree_bytes = storer.stream.offset;
+    store->file_bytes = storer.stream.offset;
+    return (DtStoredSubtree){start, store->file_bytes};
 }
 
-double dt_store_alpha_floor(const DtCoordinator *job)
+double dt_store_alpha_floor(const DtSubtreeStore *store, size_t tree_bytes)
 {
     double bytes = 0;
 
-    for (int bucket = 0; bucket < BUCKETS; bucket++) {
-        bytes += job->bytes_by_alpha[bucket];
-        if (bytes > (double)job->allowance.tree_bytes)
-            return job->scoring.root_cost * exp2(-bucket / BUCKETS_PER_HALVING);
+    for (int bucket = 0; bucket < DT_ALPHA_BUCKETS; bucket++) {
+        bytes += store->bytes_by_alpha[bucket];
+        if (bytes > (double)tree_bytes)
+            return store->root_cost * exp2(-bucket / BUCKETS_PER_HALVING);
     }
     return -INFINITY;
 }
@@ -171,12 +160,12 @@ static void read_detail(Loader *loader, DtPool *pool, DtTreeNode *node)
     detail->split_levels = read_piece(loader, pool, level_count(node) * sizeof(uint32_t));
 }
 
-static DtHeldOutLoss *read_visit(Loader *loader, DtPool *pool)
+static DtHeldOutLoss *read_loss(Loader *loader, DtPool *pool)
 {
-    DtCountedVisit *counted = read_piece(loader, pool, sizeof(DtCountedVisit));
+    DtCountedLoss *counted = read_piece(loader, pool, sizeof(DtCountedLoss));
 
     counted->classes = read_piece(loader, pool, counted->class_count * sizeof(DtClassShare));
-    return &counted->visit;
+    return &counted->loss;
 }
 
 /* A branch that is not kept is read past, and gives NULL. */
@@ -192,8 +181,8 @@ static DtTreeNode *read_branch(Loader *loader, bool is_kept)
     dt_stream_read(&loader->stream, &alpha, sizeof(alpha));
     if (node.detail != NULL)
         read_detail(loader, pool, &node);
-    if (node.visit != NULL)
-        node.visit = read_visit(loader, pool);
+    if (node.held_out_loss != NULL)
+        node.held_out_loss = read_loss(loader, pool);
     if (node.left != NULL) {
         node.left = read_branch(loader, is_kept && alpha > loader->floor);
         node.right = read_branch(loader, is_kept && alpha > loader->floor);
@@ -201,24 +190,22 @@ static DtTreeNode *read_branch(Loader *loader, bool is_kept)
     return is_kept ? dt_pool_copy(loader->host, pool, &node, sizeof(node)) : NULL;
 }
 
-DtTreeNode *dt_store_load_tree(DtCoordinator *job, const DtHost *host, DtPool *pool, uint32_t tree,
-                               double floor)
+DtTreeNode *dt_load_subtree(const DtHost *host, DtPool *pool, const DtSubtreeStore *store,
+                            DtStoredSubtree subtree, double floor)
 {
     Loader loader = {
         .host = host,
-        .stream = dt_stream_open(host, job->set->source, DT_FILE_SUBTREES, 0,
-                                 job->allowance.reply_bytes / 8),
-        .target_count = job->layout.targets,
+        .stream = dt_stream_open(host, store->source, DT_FILE_SUBTREES, 0, store->buffer_bytes),
+        .target_count = store->target_count,
         .floor = floor,
         .kept = pool,
     };
 
-    for (DtTopNode *node = job->nodes; node != NULL; node = node->next) {
-        if (node->tree != tree || node->subtree_end == 0)
-            continue;
-        dt_stream_seek(&loader.stream, node->subtree_start, node->subtree_end);
-        *node->grown = read_branch(&loader, true);
-    }
+    dt_stream_seek(&loader.stream, subtree.start, subtree.end);
+
+    DtTreeNode *root = read_branch(&loader, true);
+
+    dt_pool_rewind(host, &loader.dropped, (DtPool){0});
     dt_release(host, loader.stream.buffer);
-    return job->trees[tree].root;
+    return root;
 }

@@ -46,6 +46,7 @@ static void refill(DtStream *stream)
 {
     stream->filled = DT_MIN(stream->capacity, stream->end - stream->offset);
     stream->taken = 0;
+    DT_ASSERT(stream->filled > 0);
     stream->source->read(stream->source, stream->file, stream->offset, stream->buffer,
                          stream->filled);
     stream->offset += stream->filled;

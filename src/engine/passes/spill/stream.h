@@ -1,7 +1,7 @@
 /* Buffered writing or reading of a stretch of one of the training's files. */
 #pragma once
 
-#include "engine/passes/coordinator/passes.h"
+#include "engine/passes/protocol/source.h"
 
 #define DT_STREAM_BYTES ((size_t)128 * 1024)
 

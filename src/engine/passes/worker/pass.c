@@ -1,9 +1,9 @@
 #include "engine/passes/worker/pass.h"
 
 #include "engine/data/copies.h"
+#include "engine/kernels/choose.h"
 #include "engine/passes/worker/range_filter.h"
 
-#define NO_TREE UINT32_MAX
 #define NO_CODE UINT32_MAX
 
 #define TILE_ROWS 64
@@ -13,9 +13,10 @@ struct DtPass {
     const DtHost *host;
     DtPassRequest request;
     DtPassReply reply;
-    DtCriterion criterion; /* whose data are the row at hand, and whose scale is the stop's */
-    DtRangeFilter *sieves;
-    size_t stops_passed;      /* by all rows; one row may pass very many */
+    DtQuantizer quantizer; /* whose data are the row at hand, and whose scale is the node's */
+    const DtKernels *kernels;
+    DtRangeFilter *filters;
+    size_t nodes_passed;      /* by all rows; one row may pass very many */
     uint64_t *terms;          /* room for one row's */
     uint64_t *pattern_counts; /* by slot, if they are asked for */
 
@@ -38,13 +39,13 @@ struct DtPass {
     int64_t *amounts;
 };
 
-static DtCriterion criterion_of_one_row(DtPass *pass)
+static DtQuantizer quantizer_of_one_row(DtPass *pass)
 {
     const DtRowLayout *layout = dt_pass_layout(pass);
     const double *numbers = pass->request.lists[DT_NUMBERS];
-    DtCriterion criterion = {
-        .shape = dt_layout_shape(layout),
-        .measure.altered_priors = layout->has_altered_priors ? numbers + layout->classes : NULL,
+    DtQuantizer quantizer = {
+        .layout = dt_reply_sums_layout(layout),
+        .setup.altered_priors = layout->has_altered_priors ? numbers + layout->classes : NULL,
         .data.row_count = 1,
         .data.class_count = (int32_t)layout->classes,
         .data.labels = &pass->label,
@@ -54,7 +55,7 @@ static DtCriterion criterion_of_one_row(DtPass *pass)
         .data.weights = &pass->weight,
     };
 
-    return criterion;
+    return quantizer;
 }
 
 static void make_tile(DtPass *pass)
@@ -75,11 +76,12 @@ DtPass *dt_pass_open(const DtHost *host, DtBytes request)
     pass->host = host;
     pass->request = dt_pass_request_unpack(host, request);
     pass->reply = dt_reply_create(host, pass->request.head.reply);
-    pass->criterion = criterion_of_one_row(pass);
-    pass->sieves = dt_range_filters_create(host, &pass->request);
+    pass->quantizer = quantizer_of_one_row(pass);
+    pass->kernels = dt_choose_kernels(pass->request.head.portable);
+    pass->filters = dt_range_filters_create(host, &pass->request);
     if (pass->request.head.counts[DT_CODINGS] > 0)
         make_tile(pass);
-    pass->amounts = dt_allocate(host, 1, dt_row_record_bytes(pass->criterion.shape));
+    pass->amounts = dt_allocate(host, 1, dt_row_record_bytes(pass->quantizer.layout));
     pass->terms = DT_NEW(host, uint64_t, dt_pass_layout(pass)->features + 1);
     if (dt_counts_patterns(&pass->request.head))
         pass->pattern_counts =
@@ -93,7 +95,7 @@ DtPassReply dt_pass_close(DtPass *pass)
     DtPassReply reply = *dt_pass_reply(pass);
 
     dt_pass_request_destroy(host, &pass->request);
-    dt_release(host, pass->sieves);
+    dt_release(host, pass->filters);
     dt_release(host, pass->tile);
     dt_release(host, (void *)pass->found_cells);
     dt_release(host, pass->tile_codes);
@@ -110,33 +112,7 @@ const DtRowLayout *dt_pass_layout(const DtPass *pass)
     return &pass->request.head.layout;
 }
 
-/* One multiplication a value, none waiting for another, since every pass hashes every row. */
-uint64_t dt_row_hash(const DtRowLayout *layout, const double *row)
-{
-    size_t width = dt_row_width(layout);
-    uint64_t salt = 0;
-    uint64_t hash = 0;
-
-    for (size_t i = 0; i < width; i++) {
-        salt += DT_HASH_STEP;
-
-        unsigned __int128 product = (unsigned __int128)(dt_bits_of(row[i]) ^ salt) * DT_HASH_STEP;
-
-        hash += (uint64_t)product ^ (uint64_t)(product >> 64);
-    }
-    return dt_hash_mix(hash);
-}
-
-void dt_row_terms(const DtRowLayout *layout, const double *row, uint64_t *terms)
-{
-    terms[layout->features] = 0;
-    for (uint32_t column = 0; column < layout->features; column++)
-        terms[column] = dt_value_term(row[column], column);
-    for (size_t column = layout->features; column < dt_weight_position(layout); column++)
-        terms[layout->features] += dt_value_term(row[column], column);
-}
-
-/* A row's hash includes its place, so twins draw apart. Copies draw by their values alone. */
+/* A row's hash includes its tag, so twins draw their folds apart. Copies draw by their values. */
 static uint64_t hash_for_folds(const DtPass *pass, const double *row, uint64_t hash)
 {
     if (pass->request.head.pattern_use != DT_SPARE_FROM_COPIES)
@@ -149,27 +125,13 @@ static uint64_t hash_for_folds(const DtPass *pass, const double *row, uint64_t h
     return dt_are_copies(&copies, of_values) ? of_values : hash;
 }
 
-static uint32_t tree_without_row(const DtRowLayout *layout, uint32_t repeat, const double *row,
-                                 uint64_t hash)
-{
-    double given = row[dt_row_width(layout) - 1];
-    uint32_t first_tree = 1 + repeat * layout->folds;
-
-    if (layout->folds_are_given)
-        return given >= 0 && given < layout->folds ? first_tree + (uint32_t)given : NO_TREE;
-
-    uint64_t draw = dt_hash_mix(hash ^ dt_hash_mix(dt_hash_mix(layout->seed) + repeat));
-
-    return first_tree + (uint32_t)((draw >> 32) * layout->folds >> 32);
-}
-
 bool dt_pass_holds_out(const DtPass *pass, uint32_t tree, const double *row)
 {
     const DtRowLayout *layout = dt_pass_layout(pass);
 
     return tree > 0 &&
-           tree == tree_without_row(layout, (tree - 1) / layout->folds, row,
-                                    hash_for_folds(pass, row, dt_row_hash(layout, row)));
+           tree == dt_tree_without_row(layout, (tree - 1) / layout->folds, row,
+                                       hash_for_folds(pass, row, dt_row_hash(layout, row)));
 }
 
 static double read_value(const void *row, int32_t feature)
@@ -177,12 +139,12 @@ static double read_value(const void *row, int32_t feature)
     return ((const double *)row)[feature];
 }
 
-static inline uint32_t next_stop(const DtPassRequest *request, const DtNodeRequest *stop,
+static inline uint32_t next_node(const DtPassRequest *request, const DtNodeRequest *node,
                                  const double *row)
 {
-    if (stop->children[DT_LEFT] == 0 && stop->children[DT_RIGHT] == 0)
+    if (node->children[DT_LEFT] == 0 && node->children[DT_RIGHT] == 0)
         return 0;
-    return stop->children[dt_route(&stop->split, 0, request->lists[DT_SPLIT_LEVELS], read_value,
+    return node->children[dt_route(&node->split, 0, request->lists[DT_SPLIT_LEVELS], read_value,
                                    row, NULL)];
 }
 
@@ -192,7 +154,7 @@ uint32_t dt_pass_fetching_node(const DtPass *pass, uint32_t tree, const double *
     uint32_t at = ((const uint32_t *)request->lists[DT_ROOTS])[tree];
 
     while (at != 0 && !(dt_request_node(request, at)->asks & DT_ASK_ROWS))
-        at = next_stop(request, dt_request_node(request, at), row);
+        at = next_node(request, dt_request_node(request, at), row);
     return at;
 }
 
@@ -206,19 +168,19 @@ bool dt_pass_wants_row(const DtPass *pass, const double *row)
     return false;
 }
 
-static void count_row(DtPass *pass, uint32_t headcount)
+static void count_row(DtPass *pass, uint32_t row_count)
 {
-    pass->reply.row_counts[headcount].rows++;
-    pass->reply.row_counts[headcount].checksum += pass->hash;
+    pass->reply.row_counts[row_count].rows++;
+    pass->reply.row_counts[row_count].checksum += pass->hash;
 }
 
-static void add_to_summary(DtPass *pass, const DtNodeRequest *stop, bool held_out)
+static void add_to_stats(DtPass *pass, const DtNodeRequest *node, bool held_out)
 {
     const DtRowLayout *layout = dt_pass_layout(pass);
-    DtNodeMoments moments = dt_node_moments(layout, pass->reply.moments + stop->summary);
+    DtNodeMoments moments = dt_node_moments(layout, pass->reply.moments + node->stats);
     double weight = pass->weight;
 
-    count_row(pass, stop->headcount);
+    count_row(pass, node->row_count);
     dt_moments_add((held_out ? moments.held_out : moments.training) + pass->label, weight, weight);
     for (uint32_t t = 0; t < layout->targets && !held_out; t++) {
         dt_moments_add(&moments.targets[t], pass->targets[t], weight);
@@ -227,57 +189,60 @@ static void add_to_summary(DtPass *pass, const DtNodeRequest *stop, bool held_ou
     }
 }
 
-static void add_loss(DtPass *pass, const DtNodeRequest *stop)
+static void add_loss(DtPass *pass, const DtNodeRequest *node)
 {
-    DtNodeStats node = {.means = (double *)pass->request.lists[DT_NUMBERS] + stop->means};
+    DtNodeStats means = {.means = (double *)pass->request.lists[DT_NUMBERS] + node->means};
     double loss =
-        dt_distance_from_node(&node, &pass->criterion.data, 0) * pass->request.head.per_root_cost;
+        dt_distance_from_node(&means, &pass->quantizer.data, 0) * pass->request.head.per_root_cost;
 
-    dt_moments_add(&pass->reply.moments[stop->losses], loss, pass->weight);
-    dt_moments_add(&pass->reply.moments[stop->losses + 1], loss, pass->weight * pass->weight);
+    dt_moments_add(&pass->reply.moments[node->losses], loss, pass->weight);
+    dt_moments_add(&pass->reply.moments[node->losses + 1], loss, pass->weight * pass->weight);
 }
 
-static void add_to_side(DtPass *pass, const DtNodeRequest *stop)
+static void add_to_side(DtPass *pass, const DtNodeRequest *node)
 {
-    DtSide side = dt_split_side(&stop->split, pass->request.lists[DT_SPLIT_LEVELS],
-                                pass->row[stop->split.feature]);
+    DtSide side = dt_split_side(&node->split, pass->request.lists[DT_SPLIT_LEVELS],
+                                pass->row[node->split.feature]);
 
-    dt_moments_add(&pass->reply.moments[stop->sides + side], pass->weight, pass->weight);
+    dt_moments_add(&pass->reply.moments[node->sides + side], pass->weight, pass->weight);
 }
 
-static DT_INLINE void find_amounts(DtShape shape, DtPass *pass, const DtNodeRequest *stop)
+static DT_INLINE void find_amounts(DtSumsLayout sums_layout, DtPass *pass,
+                                   const DtNodeRequest *node)
 {
-    DtCriterion *criterion = &pass->criterion;
-    double *scale = (double *)pass->request.lists[DT_NUMBERS] + stop->scale;
+    DtQuantizer *quantizer = &pass->quantizer;
+    double *scale = (double *)pass->request.lists[DT_NUMBERS] + node->scale;
 
-    criterion->weight_scale = scale[0];
-    if (shape.kind != DT_GAIN_SQUARES) {
+    quantizer->weight_scale = scale[0];
+    if (sums_layout.kind != DT_SUMS_OF_TARGETS) {
         pass->amounts[0] = pass->label;
-        pass->amounts[1] = dt_row_weight(shape, criterion, 0);
+        pass->amounts[1] = dt_row_weight(sums_layout, quantizer, 0);
         return;
     }
-    criterion->square_scale = scale[1];
-    criterion->centres = scale + 2;
-    criterion->factors = scale + 2 + shape.columns;
-    memset(pass->amounts, 0, dt_sums_width(shape) * sizeof(int64_t));
-    dt_sums_add_row(shape, criterion, pass->amounts, 0);
+    quantizer->square_scale = scale[1];
+    quantizer->centres = scale + 2;
+    quantizer->factors = scale + 2 + sums_layout.outputs;
+    memset(pass->amounts, 0, dt_sums_width(sums_layout) * sizeof(int64_t));
+    dt_sums_add_row(sums_layout, quantizer, pass->amounts, 0);
 }
 
-static DT_INLINE DtCell *cell_at(DtShape shape, char *cells, size_t index)
+static DT_INLINE DtCell *cell_at(DtSumsLayout sums_layout, char *cells, size_t index)
 {
-    return (DtCell *)(cells + index * dt_cell_bytes(dt_sums_width(shape)));
+    return (DtCell *)(cells + index * dt_cell_bytes(dt_sums_width(sums_layout)));
 }
 
-static DT_INLINE void add_to_cell(DtShape shape, DtCell *cell, uint64_t key, const int64_t *amounts)
+static DT_INLINE void add_to_cell(DtSumsLayout sums_layout, DtCell *cell, uint64_t key,
+                                  const int64_t *amounts)
 {
     dt_cell_widen(cell, key, key);
-    dt_add_amounts(shape, cell->sums, amounts);
+    dt_add_amounts(sums_layout, cell->sums, amounts);
 }
 
-/* Histograms outgrow the nearer caches, so all the cells are sent for before the first is used. */
-static DT_INLINE void add_to_histogram(DtShape shape, DtPass *pass, const DtNodeRequest *stop)
+/* Histograms outgrow the nearer caches, so all of a row's cells are prefetched first. */
+static DT_INLINE void add_to_histogram(DtSumsLayout sums_layout, DtPass *pass,
+                                       const DtNodeRequest *node)
 {
-    const DtWindow *windows = (const DtWindow *)pass->request.lists[DT_WINDOWS] + stop->windows;
+    const DtWindow *windows = (const DtWindow *)pass->request.lists[DT_WINDOWS] + node->windows;
     uint32_t features = dt_pass_layout(pass)->features;
     const uint32_t *codes = pass->codes;
     const uint64_t *keys = pass->keys;
@@ -290,11 +255,11 @@ static DT_INLINE void add_to_histogram(DtShape shape, DtPass *pass, const DtNode
         uint64_t bin = (codes[f] - window->first_code) * window->bins_per_code >> 32;
 
         bin = codes[f] == NO_CODE ? window->bins : DT_MIN(bin, window->bins - 1);
-        found[f] = cell_at(shape, cells, window->first_cell + bin);
+        found[f] = cell_at(sums_layout, cells, window->first_cell + bin);
         __builtin_prefetch(found[f], 1);
     }
     for (uint32_t f = 0; f < features; f++)
-        add_to_cell(shape, found[f], keys[f], amounts);
+        add_to_cell(sums_layout, found[f], keys[f], amounts);
 }
 
 /* NULL when there are more than expected. */
@@ -307,7 +272,7 @@ static void *new_record(DtPass *pass, size_t bytes)
 
 static void record_value(DtPass *pass, uint64_t range, double value)
 {
-    size_t bytes = dt_row_record_bytes(pass->criterion.shape);
+    size_t bytes = dt_row_record_bytes(pass->quantizer.layout);
     DtRowRecord *record = new_record(pass, bytes);
 
     if (record == NULL)
@@ -317,51 +282,55 @@ static void record_value(DtPass *pass, uint64_t range, double value)
     memcpy(record->amounts, pass->amounts, bytes - sizeof(DtRowRecord));
 }
 
-static DT_INLINE void add_to_ranges(DtShape shape, DtPass *pass, const DtNodeRequest *stop)
+static DT_INLINE void add_to_ranges(DtSumsLayout sums_layout, DtPass *pass,
+                                    const DtNodeRequest *node)
 {
-    const DtRangeFilter *sieves = pass->sieves + stop->probes.start;
+    const DtRangeFilter *filters = pass->filters + node->feature_ranges.start;
     const DtRange *ranges = pass->request.lists[DT_RANGES];
     const double *row = pass->row;
 
-    for (const DtRangeFilter *sieve = sieves; sieve < sieves + stop->probes.count; sieve++) {
-        double value = row[sieve->feature];
-        const DtRange *range = dt_find_range(sieve, value);
+    for (const DtRangeFilter *filter = filters; filter < filters + node->feature_ranges.count;
+         filter++) {
+        double value = row[filter->feature];
+        const DtRange *range = dt_find_range(filter, value);
 
         if (range == NULL)
             continue;
         if (range->cells.count == 0)
             record_value(pass, (uint64_t)(range - ranges), value);
         else
-            add_to_cell(shape, cell_at(shape, pass->reply.cells, dt_cell_in_range(range, value)),
+            add_to_cell(sums_layout,
+                        cell_at(sums_layout, pass->reply.cells, dt_cell_in_range(range, value)),
                         dt_sort_key(value), pass->amounts);
     }
 }
 
-static DT_INLINE void add_to_cells(DtShape shape, DtPass *pass, const DtNodeRequest *stop)
+static DT_INLINE void add_to_cells(DtSumsLayout sums_layout, DtPass *pass,
+                                   const DtNodeRequest *node)
 {
-    find_amounts(shape, pass, stop);
-    if (stop->asks & DT_ASK_HISTOGRAM)
-        add_to_histogram(shape, pass, stop);
-    if (stop->asks & DT_ASK_RANGES)
-        add_to_ranges(shape, pass, stop);
+    find_amounts(sums_layout, pass, node);
+    if (node->asks & DT_ASK_HISTOGRAM)
+        add_to_histogram(sums_layout, pass, node);
+    if (node->asks & DT_ASK_RANGES)
+        add_to_ranges(sums_layout, pass, node);
 }
 
-static void serve_stop(DtPass *pass, const DtNodeRequest *stop, bool held_out)
+static void serve_node(DtPass *pass, const DtNodeRequest *node, bool held_out)
 {
-    if (stop->asks & DT_ASK_STATS)
-        add_to_summary(pass, stop, held_out);
+    if (node->asks & DT_ASK_STATS)
+        add_to_stats(pass, node, held_out);
     if (held_out) {
-        if (stop->asks & DT_ASK_LOSSES)
-            add_loss(pass, stop);
+        if (node->asks & DT_ASK_LOSSES)
+            add_loss(pass, node);
         return;
     }
-    if (stop->asks & DT_ASK_SIDES)
-        add_to_side(pass, stop);
-    if (stop->asks & (DT_ASK_HISTOGRAM | DT_ASK_RANGES))
-        DT_SPECIALIZED(pass->criterion.shape, add_to_cells, pass, stop);
+    if (node->asks & DT_ASK_SIDES)
+        add_to_side(pass, node);
+    if (node->asks & (DT_ASK_HISTOGRAM | DT_ASK_RANGES))
+        DT_FOR_LAYOUT(pass->quantizer.layout, add_to_cells, pass, node);
 }
 
-/* Identical rows must not be sampled all together. Without places, their count tells them apart. */
+/* Twins must not be sampled all together. Where tags are equal, a running count parts them. */
 static void sample_row(DtPass *pass)
 {
     const DtRowLayout *layout = dt_pass_layout(pass);
@@ -413,7 +382,7 @@ static void serve_row(DtPass *pass, const double *row)
     const DtPassRequest *request = &pass->request;
     const DtRowLayout *layout = dt_pass_layout(pass);
     const uint32_t *roots = request->lists[DT_ROOTS];
-    uint32_t held_out_tree = NO_TREE;
+    uint32_t held_out_tree = 0;
 
     take_row(pass, row);
     count_row(pass, 0);
@@ -426,14 +395,14 @@ static void serve_row(DtPass *pass, const double *row)
 
     for (uint32_t tree = 0, repeat = 0; tree < dt_layout_trees(layout); tree++) {
         if (tree == 1 + repeat * layout->folds)
-            held_out_tree = tree_without_row(layout, repeat++, row, hash);
+            held_out_tree = dt_tree_without_row(layout, repeat++, row, hash);
         for (uint32_t at = roots[tree]; at != 0;) {
-            const DtNodeRequest *stop = dt_request_node(request, at);
+            const DtNodeRequest *node = dt_request_node(request, at);
 
-            if (stop->asks != 0)
-                serve_stop(pass, stop, tree == held_out_tree);
-            at = next_stop(request, stop, row);
-            dt_check_cancel_at(pass->host, pass->stops_passed++);
+            if (node->asks != 0)
+                serve_node(pass, node, tree > 0 && tree == held_out_tree);
+            at = next_node(request, node, row);
+            dt_check_cancel_at(pass->host, pass->nodes_passed++);
         }
     }
 }
@@ -455,8 +424,8 @@ static void code_feature(DtPass *pass, uint32_t feature)
                 values[i] >= 0 && values[i] < NO_CODE ? (uint32_t)values[i] : NO_CODE;
         return;
     }
-    dt_code_values((const DtCoding *)request->lists[DT_CODINGS] + feature,
-                   dt_may_use_avx512(request->head.portable), values, count, codes);
+    pass->kernels->code_values((const DtCoding *)request->lists[DT_CODINGS] + feature, values,
+                               count, codes);
     for (uint32_t i = 0; i < count; i++)
         pass->tile_codes[i * width + feature] = codes[i] == DT_MISSING_CODE ? NO_CODE : codes[i];
 }

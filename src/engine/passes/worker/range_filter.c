@@ -4,50 +4,52 @@
 #define MOST_STEPS 4096
 
 /* One more step on each side takes the values beyond the ranges. */
-static size_t step_count(const DtFeatureRanges *probe)
+static size_t step_count(const DtFeatureRanges *of_feature)
 {
-    return DT_MIN((size_t)probe->ranges.count * STEPS_PER_RANGE, MOST_STEPS) + 3;
+    return DT_MIN((size_t)of_feature->ranges.count * STEPS_PER_RANGE, MOST_STEPS) + 3;
 }
 
-static DtRangeFilter make_sieve(const DtHost *host, const DtFeatureRanges *probe,
-                                const DtRange *ranges, uint8_t *marks)
+static DtRangeFilter make_filter(const DtHost *host, const DtFeatureRanges *of_feature,
+                                 const DtRange *ranges, uint8_t *marks)
 {
-    size_t steps = step_count(probe);
-    double rate = (double)(steps - 3) / (ranges[probe->ranges.count - 1].high - ranges[0].low);
-    DtRangeFilter sieve = {ranges[0].low,       rate,          (double)(steps - 1), marks, ranges,
-                           probe->ranges.count, probe->feature};
+    size_t steps = step_count(of_feature);
+    double rate = (double)(steps - 3) / (ranges[of_feature->ranges.count - 1].high - ranges[0].low);
+    DtRangeFilter filter = {
+        ranges[0].low,      rate, (double)(steps - 1), marks, ranges, of_feature->ranges.count,
+        of_feature->feature};
 
-    /* Infinite or all but equal ends leave nothing to sift by. */
+    /* Infinite or all but equal ends make no steps, so every value passes. */
     if (!(rate > 0 && isfinite(rate)))
-        sieve.last_step = 0;
-    for (const DtRange *range = ranges; range < ranges + probe->ranges.count; range++) {
-        for (size_t step = dt_range_filter_step(&sieve, range->low);
-             step <= dt_range_filter_step(&sieve, range->high); step++)
+        filter.last_step = 0;
+    for (const DtRange *range = ranges; range < ranges + of_feature->ranges.count; range++) {
+        for (size_t step = dt_range_filter_step(&filter, range->low);
+             step <= dt_range_filter_step(&filter, range->high); step++)
             marks[step] = true;
         dt_check_cancel_at(host, (size_t)(range - ranges));
     }
-    return sieve;
+    return filter;
 }
 
 DtRangeFilter *dt_range_filters_create(const DtHost *host, const DtPassRequest *request)
 {
-    const DtFeatureRanges *probes = request->lists[DT_FEATURE_RANGES];
+    const DtFeatureRanges *feature_ranges = request->lists[DT_FEATURE_RANGES];
     const DtRange *ranges = request->lists[DT_RANGES];
     uint32_t count = request->head.counts[DT_FEATURE_RANGES];
     size_t bytes = count * sizeof(DtRangeFilter);
 
     for (uint32_t i = 0; i < count; i++)
-        bytes += step_count(&probes[i]);
+        bytes += step_count(&feature_ranges[i]);
 
-    DtRangeFilter *sieves = dt_allocate_zeroed(host, 1, bytes);
-    uint8_t *marks = (uint8_t *)(sieves + count);
+    DtRangeFilter *filters = dt_allocate_zeroed(host, 1, bytes);
+    uint8_t *marks = (uint8_t *)(filters + count);
 
     for (uint32_t i = 0; i < count; i++) {
-        sieves[i] = make_sieve(host, &probes[i], ranges + probes[i].ranges.start, marks);
-        marks += step_count(&probes[i]);
+        filters[i] =
+            make_filter(host, &feature_ranges[i], ranges + feature_ranges[i].ranges.start, marks);
+        marks += step_count(&feature_ranges[i]);
         dt_check_cancel(host);
     }
-    return sieves;
+    return filters;
 }
 
 uint32_t dt_cell_in_range(const DtRange *range, double value)

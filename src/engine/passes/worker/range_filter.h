@@ -1,4 +1,5 @@
-/* Finding the range of a probe that a value lies in, which for most values is none. */
+/* Finding which of a feature's ranges a value lies in. Most lie in none, and are rejected quickly.
+ */
 #pragma once
 
 #include "engine/passes/protocol/request.h"
@@ -14,26 +15,26 @@ typedef struct DtRangeFilter {
     uint32_t feature;
 } DtRangeFilter;
 
-/* One for each probe, in one allocation. */
+/* One for each DtFeatureRanges, in one allocation. */
 DtRangeFilter *dt_range_filters_create(const DtHost *host, const DtPassRequest *request);
 
 /* Never falls as the value rises. */
-static inline size_t dt_range_filter_step(const DtRangeFilter *sieve, double value)
+static inline size_t dt_range_filter_step(const DtRangeFilter *filter, double value)
 {
-    double step = (value - sieve->low) * sieve->steps_per_unit + 1;
+    double step = (value - filter->low) * filter->steps_per_unit + 1;
 
     step = step > 0 ? step : 0;
-    return (size_t)(int64_t)(step < sieve->last_step ? step : sieve->last_step);
+    return (size_t)(int64_t)(step < filter->last_step ? step : filter->last_step);
 }
 
 /* NULL if the value is in none. */
-static inline const DtRange *dt_find_range(const DtRangeFilter *sieve, double value)
+static inline const DtRange *dt_find_range(const DtRangeFilter *filter, double value)
 {
-    const DtRange *range = sieve->ranges;
+    const DtRange *range = filter->ranges;
 
-    if (!sieve->marks[dt_range_filter_step(sieve, value)])
+    if (!filter->marks[dt_range_filter_step(filter, value)])
         return NULL;
-    for (uint32_t count = sieve->range_count; count > 1; count -= count / 2)
+    for (uint32_t count = filter->range_count; count > 1; count -= count / 2)
         range += value >= range[count / 2].low ? count / 2 : 0;
     return value >= range->low && value <= range->high ? range : NULL;
 }

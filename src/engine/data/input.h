@@ -1,0 +1,101 @@
+/* What a training is given: the columns, the rows and the options. */
+#pragma once
+
+#include "engine/model/model.h"
+#include "engine/model/pruning.h"
+#include "engine/support/matrix.h"
+
+/* A feature or target as the caller names it. All texts are UTF-8. */
+typedef struct DtColumn {
+    const char *name;
+    const char *column;
+    int32_t element;
+    DtValueType type;
+    uint32_t position;         /* a feature's place in a row of DtTrainingSet.values */
+    uint32_t level_count;      /* categories, and the classes of a classification target */
+    const char *const *levels; /* in byte order */
+} DtColumn;
+
+typedef struct DtLeftOutColumn {
+    const char *column;
+    const char *reason;
+} DtLeftOutColumn;
+
+/* What the rows are, apart from their values. */
+typedef struct DtSchema {
+    DtTask task;
+    DtInput input;
+    DtTransform transform;
+    const DtColumn *features; /* there may be none */
+    uint32_t feature_count;
+    const DtColumn *targets;
+    uint32_t target_count;
+    const DtLeftOutColumn *left_out;
+    uint32_t left_out_count;
+    int64_t rows_skipped;
+    const char *options_json;
+} DtSchema;
+
+/*
+ * At least one row. The caller has dropped rows without a target or with weight 0, checked targets
+ * and weights against limits.h, and applied any transform that works row by row. Every level,
+ * class and fold occurs in some row. Training changes nothing here.
+ */
+typedef struct DtTrainingSet {
+    DtSchema schema;
+    const DtMatrix *values;  /* NaN is missing; a category is its level's index */
+    const DtMatrix *targets; /* the numbers, or the class's index */
+    const DtMatrix *weights; /* one column, or NULL */
+    const DtMatrix *folds;   /* one column of indexes below DtOptions.folds, or NULL */
+} DtTrainingSet;
+
+typedef enum DtCriterionName {
+    DT_CRITERION_GINI,
+    DT_CRITERION_ENTROPY,
+    DT_CRITERION_SQUARED_ERROR, /* always, in regression */
+    DT_CRITERION_AGREEMENT      /* for surrogates only */
+} DtCriterionName;
+
+/* The cost of one kind of mistake; those not listed cost 1. */
+typedef struct DtLossEntry {
+    int32_t actual;
+    int32_t predicted; /* not `actual` */
+    double cost;
+} DtLossEntry;
+
+typedef enum DtPhase {
+    DT_PHASE_PREPARING,
+    DT_PHASE_GROWING,
+    DT_PHASE_VALIDATING
+} DtPhase;
+
+/* Every default is already resolved. */
+typedef struct DtOptions {
+    int32_t max_depth;
+    int32_t min_split;
+    int32_t min_leaf;
+    int64_t folds; /* 0 for no validation, else from 2 up to the rows, which is leave-one-out */
+    int32_t repeats;
+    uint64_t seed;
+    DtPruning pruning;
+    DtCost cost;
+    DtCriterionName criterion;
+    DtMissing missing;
+    bool balance_classes;
+    const double *class_weights; /* positive, one for each class; or NULL */
+    const DtLossEntry *losses;   /* each pair at most once */
+    uint32_t loss_count;
+
+    /* These never change the model. */
+    int max_threads;
+    bool portable; /* use no optional CPU instructions */
+
+    /* Called on the caller's thread, unless it is NULL. */
+    void (*report_progress)(DtPhase phase, int64_t folds_done);
+} DtOptions;
+
+static inline void dt_report_progress(const DtOptions *options, DtPhase phase, int64_t folds_done)
+{
+    if (options->report_progress != NULL)
+        options->report_progress(phase, folds_done);
+}

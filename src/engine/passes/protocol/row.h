@@ -1,0 +1,94 @@
+/* A row as the passes see it, and what follows from it alone. */
+#pragma once
+
+#include "engine/data/patterns.h"
+
+#define DT_MAX_TREES_IN_PASSES 10001
+
+/*
+ * A row is doubles: its features, its targets or class, its weight and its tag. The tag is its
+ * fold if folds are given; else anything that tells identical rows apart, the same in every pass.
+ * Tree 0 is the full one, and the folds of each repeat follow.
+ */
+typedef struct DtRowLayout {
+    uint32_t features;
+    uint32_t classes; /* 0 in regression */
+    uint32_t targets; /* 0 in classification */
+    uint32_t folds;
+    uint32_t repeats;
+    uint32_t folds_are_given;
+    uint32_t has_weights; /* of rows or classes */
+    uint32_t has_altered_priors;
+    uint64_t seed;
+} DtRowLayout;
+
+static inline bool dt_has_random_folds(const DtRowLayout *layout)
+{
+    return layout->folds > 0 && !layout->folds_are_given;
+}
+
+static inline uint32_t dt_layout_trees(const DtRowLayout *layout)
+{
+    return 1 + layout->folds * layout->repeats;
+}
+
+static inline size_t dt_weight_position(const DtRowLayout *layout)
+{
+    return (size_t)layout->features + DT_MAX(layout->targets, 1);
+}
+
+static inline size_t dt_row_width(const DtRowLayout *layout)
+{
+    return dt_weight_position(layout) + 2;
+}
+
+/*
+ * What a row adds to a checksum; random folds come from it too. Every pass hashes every row, so it
+ * takes one multiplication a value, and none waits for another.
+ */
+static inline uint64_t dt_row_hash(const DtRowLayout *layout, const double *row)
+{
+    size_t width = dt_row_width(layout);
+    uint64_t salt = 0;
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < width; i++) {
+        salt += DT_HASH_STEP;
+
+        unsigned __int128 product = (unsigned __int128)(dt_bits_of(row[i]) ^ salt) * DT_HASH_STEP;
+
+        hash += (uint64_t)product ^ (uint64_t)(product >> 64);
+    }
+    return dt_hash_mix(hash);
+}
+
+/* As DtPatterns count them: one for each feature, and one for the targets. */
+static inline void dt_row_terms(const DtRowLayout *layout, const double *row, uint64_t *terms)
+{
+    terms[layout->features] = 0;
+    for (uint32_t column = 0; column < layout->features; column++)
+        terms[column] = dt_value_term(row[column], column);
+    for (size_t column = layout->features; column < dt_weight_position(layout); column++)
+        terms[layout->features] += dt_value_term(row[column], column);
+}
+
+/* The tree whose fold holds the row in one repeat, or 0 if none does. */
+static inline uint32_t dt_tree_without_row(const DtRowLayout *layout, uint32_t repeat,
+                                           const double *row, uint64_t hash)
+{
+    double given = row[dt_row_width(layout) - 1];
+    uint32_t first_tree = 1 + repeat * layout->folds;
+
+    if (layout->folds_are_given)
+        return given >= 0 && given < layout->folds ? first_tree + (uint32_t)given : 0;
+
+    uint64_t draw = dt_hash_mix(hash ^ dt_hash_mix(dt_hash_mix(layout->seed) + repeat));
+
+    return first_tree + (uint32_t)((draw >> 32) * layout->folds >> 32);
+}
+
+/* From 0 to 1. A row is sampled if this is below the sampled share. */
+static inline double dt_sample_draw(uint64_t hash)
+{
+    return (double)(dt_hash_mix(hash) >> 11) * 0x1p-53;
+}
