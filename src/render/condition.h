@@ -37,13 +37,3 @@ void dt_write_reason(DtWriter *out, const DtModel *model, int32_t node, DtSide s
 
 /* The whole path to the walk's node, with one condition for each feature. */
 void dt_write_rule(DtWriter *out, const DtWalk *walk, DtConstraints *scratch);
-
-static inline const char *dt_feature_name(const DtModel *model, int32_t feature)
-{
-    return dt_model_text(model, model->features[feature].name);
-}
-
-static inline const char *dt_level_text(const DtModel *model, int32_t feature, uint32_t level)
-{
-    return dt_model_text(model, model->levels[model->features[feature].levels.start + level]);
-}

@@ -33,11 +33,6 @@ static inline DtSpan dt_side_levels(const DtSplit *split, DtSide side)
     return side == DT_LEFT ? split->left_levels : split->right_levels;
 }
 
-static inline const DtSplit *dt_chosen_split(const DtModel *model, int32_t node)
-{
-    return &model->splits[model->nodes[node].split];
-}
-
 /* The constraint of a single turn, which must outlive it. */
 DtConstraint dt_turn_constraint(const DtTurn *turn);
 

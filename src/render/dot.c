@@ -49,7 +49,7 @@ void dt_write_dot(DtWriter *out, const DtModel *model)
         write_label(out, &text, &markup);
         if (dt_walk_at_end(&walk))
             dt_writef(out, ", fillcolor=\"%s40\"",
-                      dt_series_color(DT_MAX(model->nodes[walk.node].label, 0)));
+                      dt_series_color(DT_MAX(dt_node_prediction(model, walk.node).label, 0)));
         dt_write(out, "];\n");
         if (walk.depth == 0)
             continue;

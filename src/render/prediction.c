@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-#include "engine/model/statistics.h"
+#include "engine/model/probability.h"
 
 #define MEAN_DIGITS 4
 #define MEANS_IN_LINE 4
@@ -24,10 +24,10 @@ void dt_write_mean(DtWriter *out, const DtModel *model, uint32_t target, double 
 /* Standardized targets have no common unit, so those furthest from their own mean stand out. */
 static double prominence(const DtModel *model, int32_t node, uint32_t target)
 {
-    double mean = dt_model_means(model, node)[target];
+    double mean = dt_node_prediction(model, node).means[target];
 
     if (model->summary.transform == DT_TRANSFORM_STANDARDIZE)
-        mean = (mean - dt_model_means(model, 0)[target]) * model->targets[target].scale;
+        mean = (mean - dt_node_prediction(model, 0).means[target]) * model->targets[target].scale;
     return fabs(mean);
 }
 
@@ -63,7 +63,7 @@ static void write_means(DtWriter *out, const DtModel *model, int32_t node, const
         dt_write(out, i > 0 ? ", " : "");
         dt_write_name(out, name, wording->max_name_characters);
         dt_write(out, " ");
-        dt_write_mean(out, model, picked[i], dt_model_means(model, node)[picked[i]]);
+        dt_write_mean(out, model, picked[i], dt_node_prediction(model, node).means[picked[i]]);
     }
     dt_write(out, count < model->target_count ? ", ..." : "");
 }
@@ -71,7 +71,7 @@ static void write_means(DtWriter *out, const DtModel *model, int32_t node, const
 void dt_write_prediction(DtWriter *out, const DtModel *model, int32_t node,
                          const DtWording *wording)
 {
-    int32_t label = model->nodes[node].label;
+    int32_t label = dt_node_prediction(model, node).label;
 
     if (model->summary.task == DT_REGRESSION) {
         write_means(out, model, node, wording);
@@ -85,12 +85,11 @@ void dt_write_prediction(DtWriter *out, const DtModel *model, int32_t node,
 
 static bool has_heavier_class(const DtModel *model, int32_t node)
 {
-    const DtNode *record = &model->nodes[node];
-    const DtClassShare *shares = model->shares + record->shares.start;
-    double probability = dt_class_probability(model, node, record->label);
+    DtPrediction prediction = dt_node_prediction(model, node);
+    double probability = dt_class_probability(model, node, prediction.label);
 
-    for (uint32_t i = 0; i < record->shares.count; i++) {
-        if (shares[i].weight / record->weight > probability + 1e-9)
+    for (uint32_t i = 0; i < prediction.share_count; i++) {
+        if (dt_probability(prediction.shares[i].weight, prediction.weight) > probability + 1e-9)
             return true;
     }
     return false;

@@ -17,7 +17,7 @@ typedef struct Export {
 
 static void write_means(DtWriter *out, const DtModel *model, int32_t node)
 {
-    const double *means = dt_model_means(model, node);
+    const double *means = dt_node_prediction(model, node).means;
 
     if (model->target_count == 1) {
         dt_write_sql_float8(out, means[0]);
@@ -34,14 +34,14 @@ static void write_leaf(const Export *export, int32_t node)
 {
     const DtModel *model = export->model;
     DtWriter *out = export->out;
-    int32_t label = export->label >= 0 ? export->label : model->nodes[node].label;
+    int32_t label = export->label >= 0 ? export->label : dt_node_prediction(model, node).label;
 
     if (export->output == DT_SQL_LEAF)
         dt_writef(out, "%d", node + 1);
     else if (export->output == DT_SQL_PROBABILITY)
         dt_write_sql_float8(out, dt_class_probability(model, node, label));
     else if (model->summary.task == DT_CLASSIFICATION)
-        out->formatter->write_literal(out, dt_model_text(model, model->classes[label]));
+        out->formatter->write_literal(out, dt_class_text(model, label));
     else
         write_means(out, model, node);
 }

@@ -1,6 +1,7 @@
 /* What a model and its nodes say, in words, for every report alike. */
 #pragma once
 
+#include "engine/model/statistics.h"
 #include "render/condition.h"
 
 /* "Classification tree for species". */
@@ -36,13 +37,3 @@ bool dt_is_weighted(const DtModel *model);
 
 /* "50 rows", with their weight if it differs. */
 void dt_write_node_size(DtWriter *out, const DtModel *model, int32_t node);
-
-static inline const char *dt_class_text(const DtModel *model, int32_t label)
-{
-    return dt_model_text(model, model->classes[label]);
-}
-
-static inline const char *dt_target_name(const DtModel *model, uint32_t target)
-{
-    return dt_model_text(model, model->targets[target].name);
-}

@@ -31,11 +31,6 @@ static inline DtSide dt_walk_side(const DtWalk *walk, int32_t depth)
     return walk->path[depth + 1] == walk->path[depth] + 1 ? DT_LEFT : DT_RIGHT;
 }
 
-static inline int32_t dt_child(const DtModel *model, int32_t node, DtSide side)
-{
-    return side == DT_LEFT ? node + 1 : model->nodes[node].right;
-}
-
 static inline DtSide dt_other_side(DtSide side)
 {
     return side == DT_LEFT ? DT_RIGHT : DT_LEFT;

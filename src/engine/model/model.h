@@ -220,6 +220,26 @@ static inline const char *dt_model_text(const DtModel *model, DtText text)
     return model->texts + text;
 }
 
+static inline const char *dt_class_text(const DtModel *model, int32_t label)
+{
+    return dt_model_text(model, model->classes[label]);
+}
+
+static inline const char *dt_target_name(const DtModel *model, uint32_t target)
+{
+    return dt_model_text(model, model->targets[target].name);
+}
+
+static inline const char *dt_feature_name(const DtModel *model, int32_t feature)
+{
+    return dt_model_text(model, model->features[feature].name);
+}
+
+static inline const char *dt_level_text(const DtModel *model, int32_t feature, uint32_t level)
+{
+    return dt_model_text(model, model->levels[model->features[feature].levels.start + level]);
+}
+
 /* Whether the kept sizes are enough to apply the rules min and 1se. */
 static inline bool dt_keeps_least_error(const DtModel *model)
 {
@@ -233,6 +253,12 @@ static inline bool dt_model_is_leaf(const DtModel *model, int32_t node)
            model->nodes[node].first_size > model->summary.shown_size;
 }
 
+static inline const DtSplit *dt_chosen_split(const DtModel *model, int32_t node)
+{
+    return &model->splits[model->nodes[node].split];
+}
+
+/* The means of the node's training rows. For what it predicts, see prediction.h. */
 static inline const double *dt_model_means(const DtModel *model, int32_t node)
 {
     return model->means + (size_t)node * model->target_count;

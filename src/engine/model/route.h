@@ -46,6 +46,11 @@ static inline DtSide dt_split_side(const DtSplit *split, const uint32_t *split_l
     return DT_NO_SIDE;
 }
 
+static inline int32_t dt_child(const DtModel *model, int32_t node, DtSide side)
+{
+    return side == DT_LEFT ? node + 1 : model->nodes[node].right;
+}
+
 static inline DtSide dt_missing_side(const DtSplit *split)
 {
     return split->missing_left ? DT_LEFT : DT_RIGHT;

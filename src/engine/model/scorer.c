@@ -89,7 +89,7 @@ DtScorer dt_scorer_new(const DtHost *host, const DtModel *model)
             scorer.steps[index] = (DtStep){
                 .threshold = split->threshold, .feature = split->feature, .right = node->right};
         else
-            scorer.steps[index].label = node->label;
+            scorer.steps[index].label = dt_node_prediction(&scorer.model, (int32_t)index).label;
     }
     for (uint32_t split = 0; split < scorer.model.split_count; split++)
         scorer.uses_feature[scorer.model.splits[split].feature] = true;

@@ -1,6 +1,7 @@
 /* The part of a model that scoring needs, laid out for it. */
 #pragma once
 
+#include "engine/model/prediction.h"
 #include "engine/model/route.h"
 
 /* What nearly every step down the tree needs of a node, in a quarter of a cache line. */
@@ -8,7 +9,7 @@ typedef struct DtStep {
     double threshold; /* NaN for categories */
     union {
         int32_t feature;
-        int32_t label; /* of a leaf */
+        int32_t label; /* of a leaf: a copy of its prediction's, which saves a cache miss */
     };
     int32_t right; /* 0 for a leaf */
 } DtStep;

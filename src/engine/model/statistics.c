@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/model/probability.h"
 #include "engine/support/limits.h"
 
 int32_t dt_next_shown(const DtModel *model, int32_t node)
@@ -14,11 +15,10 @@ int32_t dt_next_shown(const DtModel *model, int32_t node)
     return node + 1;
 }
 
-static double class_weight(const DtModel *model, int32_t node, int32_t label)
+static double class_weight(const DtClassShare *shares, uint32_t count, int32_t label)
 {
-    const DtClassShare *shares = model->shares + model->nodes[node].shares.start;
     uint32_t low = 0;
-    uint32_t high = model->nodes[node].shares.count;
+    uint32_t high = count;
 
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -35,14 +35,17 @@ static double class_weight(const DtModel *model, int32_t node, int32_t label)
 
 double dt_class_probability(const DtModel *model, int32_t node, int32_t label)
 {
-    return fmin(class_weight(model, node, label) / model->nodes[node].weight, 1);
+    DtPrediction prediction = dt_node_prediction(model, node);
+
+    return dt_probability(class_weight(prediction.shares, prediction.share_count, label),
+                          prediction.weight);
 }
 
 double dt_root_accuracy(const DtModel *model)
 {
     if (model->summary.task != DT_CLASSIFICATION)
         return NAN;
-    return dt_class_probability(model, 0, model->nodes[0].label);
+    return dt_class_probability(model, 0, dt_node_prediction(model, 0).label);
 }
 
 double dt_node_gain(const DtModel *model, int32_t node)
@@ -55,7 +58,7 @@ double dt_node_gain(const DtModel *model, int32_t node)
 
 DtShownTree dt_shown_tree(const DtModel *model)
 {
-    DtShownTree tree = {0};
+    DtShownTree tree = {.accuracy = NAN};
     int32_t right_depths[DT_MAX_DEPTH + 1] = {0}; /* of the right children yet to be visited */
     int32_t waiting = 0;
     int32_t depth = 0;
@@ -66,16 +69,20 @@ DtShownTree dt_shown_tree(const DtModel *model)
             right_depths[waiting++] = ++depth;
             continue;
         }
+
+        const DtNode *leaf = &model->nodes[node];
+
         tree.leaves++;
         tree.depth = DT_MAX(tree.depth, depth);
-        tree.cost += model->nodes[node].cost;
-        correct += class_weight(model, node, model->nodes[node].label);
+        tree.cost += leaf->cost;
+        correct += class_weight(model->shares + leaf->shares.start, leaf->shares.count,
+                                dt_node_prediction(model, node).label);
         if (waiting > 0)
             depth = right_depths[--waiting];
     }
     tree.cost /= model->nodes[0].weight;
-    tree.accuracy =
-        model->summary.task == DT_CLASSIFICATION ? fmin(correct / model->nodes[0].weight, 1) : NAN;
+    if (model->summary.task == DT_CLASSIFICATION)
+        tree.accuracy = dt_probability(correct, model->nodes[0].weight);
     return tree;
 }
 

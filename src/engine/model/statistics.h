@@ -1,7 +1,7 @@
 /* Figures that follow from a model, for scoring and for reports alike. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/model/prediction.h"
 
 /* Of the shown tree, on its training rows. */
 typedef struct DtShownTree {
@@ -13,9 +13,6 @@ typedef struct DtShownTree {
 
 /* The shown tree's next node in preorder; node_count after its last. A whole walk is linear. */
 int32_t dt_next_shown(const DtModel *model, int32_t node);
-
-/* The class's share of the node's weight. */
-double dt_class_probability(const DtModel *model, int32_t node, int32_t label);
 
 /* An inner node's impurity less its children's, and not below 0. */
 double dt_node_gain(const DtModel *model, int32_t node);

@@ -72,7 +72,7 @@ static double prediction_at(const DtModel *model, int32 node, uint32 target, int
 {
     if (model->summary.task == DT_CLASSIFICATION)
         return dt_class_probability(model, node, label);
-    return dt_model_means(model, node)[target];
+    return dt_node_prediction(model, node).means[target];
 }
 
 /* contribution, prediction */
@@ -105,7 +105,7 @@ Datum dtree_explain(PG_FUNCTION_ARGS)
     Step steps[DT_MAX_DEPTH + 1];
     int depth = follow_path(row, steps);
     int32 label = PG_NARGS() > 2 ? named_class(model, PG_GETARG_TEXT_PP(2))
-                                 : model->nodes[steps[depth].node].label;
+                                 : dt_node_prediction(model, steps[depth].node).label;
     DtResult result = dt_result_begin(fcinfo);
 
     for (int i = 0; i <= depth; i++) {

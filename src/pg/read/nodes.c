@@ -49,7 +49,7 @@ static void put_split(DtResult *result, const DtModel *model, int32 node)
 /* label, probability, mean */
 static void put_prediction(DtResult *result, const DtModel *model, int32 node)
 {
-    int32 label = model->nodes[node].label;
+    int32 label = dt_node_prediction(model, node).label;
 
     if (model->summary.task == DT_CLASSIFICATION) {
         dt_put_text(result, dt_class_text(model, label));
@@ -57,7 +57,7 @@ static void put_prediction(DtResult *result, const DtModel *model, int32 node)
         dt_put_nulls(result, 1);
     } else {
         dt_put_nulls(result, 2);
-        dt_put_figures(result, dt_model_means(model, node), model->target_count);
+        dt_put_figures(result, dt_node_prediction(model, node).means, model->target_count);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "common/hashfn.h"
 #include "utils/hsearch.h"
 
+#include "engine/model/probability.h"
 #include "engine/model/statistics.h"
 #include "engine/support/limits.h"
 #include "pg/score/class_scores.h"
@@ -108,23 +109,6 @@ static void count_labels(DtClassScores *scores, Class *actual, Class *predicted)
     scores->rows++;
 }
 
-/* The squared distance from the leaf's probabilities to the class's indicator. */
-static double brier_loss(const DtModel *model, int32 leaf, const char *label)
-{
-    const DtNode *node = &model->nodes[leaf];
-    int32 actual = dt_find_text(model, model->classes, model->class_count, label, strlen(label));
-    double miss = 1 - dt_class_probability(model, leaf, actual);
-    double loss = miss * miss;
-
-    for (uint32 i = node->shares.start; i < node->shares.start + node->shares.count; i++) {
-        double probability = model->shares[i].weight / node->weight;
-
-        if (model->shares[i].label != actual)
-            loss += probability * probability;
-    }
-    return loss;
-}
-
 void dt_class_scores_add(DtClassScores *scores, const DtRow *row)
 {
     const DtModel *model = dt_row_model(row);
@@ -134,10 +118,13 @@ void dt_class_scores_add(DtClassScores *scores, const DtRow *row)
         return;
 
     int32 leaf = dt_row_leaf(row);
+    int32 actual = dt_find_text(model, model->classes, model->class_count, label, strlen(label));
+    int32 predicted = dt_node_prediction(model, leaf).label;
+    double gini = model->nodes[leaf].impurity / model->nodes[leaf].weight;
 
     count_labels(scores, class_of(scores, label),
-                 class_of(scores, dt_model_text(model, model->classes[model->nodes[leaf].label])));
-    scores->brier_sum += brier_loss(model, leaf, label);
+                 class_of(scores, dt_class_text(model, predicted)));
+    scores->brier_sum += dt_brier_loss(dt_class_probability(model, leaf, actual), gini);
 }
 
 /* A share of no rows is NaN, and so null. */

@@ -34,8 +34,7 @@ static Evaluation *new_evaluation(MemoryContext memory, const DtModel *model)
     evaluation->targets =
         MemoryContextAllocZero(memory, model->target_count * sizeof(TargetScores));
     for (uint32 i = 0; i < model->target_count; i++)
-        evaluation->targets[i].name =
-            MemoryContextStrdup(memory, dt_model_text(model, model->targets[i].name));
+        evaluation->targets[i].name = MemoryContextStrdup(memory, dt_target_name(model, i));
     if (model->summary.task == DT_CLASSIFICATION)
         evaluation->classes = dt_class_scores_new(memory);
     return evaluation;
@@ -47,8 +46,7 @@ static void check_same_targets(const Evaluation *evaluation, const DtModel *mode
                 evaluation->target_count == model->target_count;
 
     for (uint32 i = 0; same && i < model->target_count; i++)
-        same =
-            strcmp(evaluation->targets[i].name, dt_model_text(model, model->targets[i].name)) == 0;
+        same = strcmp(evaluation->targets[i].name, dt_target_name(model, i)) == 0;
     if (!same)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("models that are evaluated together must have the same task and targets"),
@@ -62,7 +60,7 @@ static void add_numeric_row(Evaluation *evaluation, const DtRow *row)
     if (!dt_row_targets(row, actual))
         return;
 
-    const double *predicted = dt_model_means(dt_row_model(row), dt_row_leaf(row));
+    const double *predicted = dt_node_prediction(dt_row_model(row), dt_row_leaf(row)).means;
 
     evaluation->rows++;
     for (uint32 i = 0; i < evaluation->target_count; i++) {

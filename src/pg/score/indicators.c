@@ -69,7 +69,7 @@ static Survey *new_survey(const DtRow *row, Jsonb *options)
     survey->community.target_count = (int32)model->target_count;
     survey->target_names = palloc(model->target_count * sizeof(char *));
     for (uint32 i = 0; i < model->target_count; i++)
-        survey->target_names[i] = pstrdup(dt_model_text(model, model->targets[i].name));
+        survey->target_names[i] = pstrdup(dt_target_name(model, i));
     return survey;
 }
 

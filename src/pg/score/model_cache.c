@@ -117,7 +117,7 @@ static DtCachedModel load(Datum datum, DtDigest digest)
     loaded.unlabelled = unlabelled != NULL ? dt_json_text(unlabelled) : DT_UNLABELLED;
     loaded.labels = palloc(model->class_count * sizeof(text *));
     for (uint32 i = 0; i < model->class_count; i++)
-        loaded.labels[i] = cstring_to_text(dt_to_server(dt_model_text(model, model->classes[i])));
+        loaded.labels[i] = cstring_to_text(dt_to_server(dt_class_text(model, i)));
     loaded.bytes = sizeof(DtCachedModel) + MemoryContextMemAllocated(loaded.memory, false);
     MemoryContextSwitchTo(caller);
 

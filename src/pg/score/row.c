@@ -129,7 +129,7 @@ const char *dt_row_category(const DtRow *row, int32_t feature)
 
 static const char *target_name(const DtModel *model, uint32 target)
 {
-    return dt_to_server(dt_model_text(model, model->targets[target].name));
+    return dt_to_server(dt_target_name(model, target));
 }
 
 /* A NULL element cannot be told from NaN, and counts as NULL. */
@@ -172,7 +172,7 @@ bool dt_row_targets(const DtRow *row, double *targets)
     const char **names = palloc(model->target_count * sizeof(char *));
 
     for (uint32 i = 0; i < model->target_count; i++) {
-        names[i] = dt_model_text(model, model->targets[i].name);
+        names[i] = dt_target_name(model, i);
         targets[i] = read_number(row, &slots[i]);
         if (is_null(row, &slots[i]))
             ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),

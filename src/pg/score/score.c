@@ -67,7 +67,7 @@ static Datum build_probabilities(const DtModel *model, int32 leaf)
 
     dt_json_begin_object(&json, NULL);
     for (uint32 label = 0; label < model->class_count; label++)
-        dt_json_add_figure(&json, dt_model_text(model, model->classes[label]),
+        dt_json_add_figure(&json, dt_class_text(model, label),
                            dt_class_probability(model, leaf, (int32)label));
     dt_json_end_object(&json);
     return JsonbPGetDatum(dt_json_finish(&json));
@@ -99,7 +99,7 @@ static Datum centroid(const DtModel *model, int32 leaf)
     Datum *means = palloc(model->target_count * sizeof(Datum));
 
     for (uint32 i = 0; i < model->target_count; i++)
-        means[i] = Float8GetDatum(dt_model_means(model, leaf)[i]);
+        means[i] = Float8GetDatum(dt_node_prediction(model, leaf).means[i]);
     return PointerGetDatum(construct_array(means, (int)model->target_count, FLOAT8OID,
                                            sizeof(float8), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }
@@ -125,7 +125,7 @@ static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtQuestion questi
     case DT_ASK_PROBABILITIES:
         return probabilities(fcinfo, row, leaf);
     case DT_ASK_PREDICTION:
-        return Float8GetDatum(*dt_model_means(model, leaf));
+        return Float8GetDatum(dt_node_prediction(model, leaf).means[0]);
     case DT_ASK_CENTROID:
         return centroid(model, leaf);
     default:

@@ -1,6 +1,6 @@
 #include "render/svg/bars.h"
 
-#include "engine/model/statistics.h"
+#include "engine/model/probability.h"
 #include "render/summary.h"
 #include "render/tables.h"
 
@@ -29,7 +29,7 @@ static uint32_t series_count(const DtModel *model)
 static double bar_value(const DtModel *model, int32_t node, int32_t index)
 {
     return shows_classes(model) ? dt_class_probability(model, node, index)
-                                : dt_model_means(model, node)[index];
+                                : dt_node_prediction(model, node).means[index];
 }
 
 static void write_bar_value(DtWriter *out, const DtModel *model, int32_t node, int32_t index)
@@ -47,12 +47,12 @@ static double *class_merits(const DtHost *host, const DtModel *model, const int3
     double *merits = DT_NEW_ZEROED(host, double, model->class_count);
 
     for (int32_t i = 0; i < node_count; i++) {
-        const DtNode *node = &model->nodes[nodes[i]];
-        const DtClassShare *shares = model->shares + node->shares.start;
+        DtPrediction prediction = dt_node_prediction(model, nodes[i]);
+        const DtClassShare *shares = prediction.shares;
 
-        merits[node->label] += node_count;
-        for (uint32_t share = 0; share < node->shares.count; share++)
-            merits[shares[share].label] += shares[share].weight / node->weight;
+        merits[prediction.label] += node_count;
+        for (uint32_t share = 0; share < prediction.share_count; share++)
+            merits[shares[share].label] += dt_probability(shares[share].weight, prediction.weight);
     }
     return merits;
 }

@@ -107,10 +107,10 @@ static const char *heading_text(const Layout *layout, int32_t node)
     DtWriter text = dt_writer(layout->formatter);
 
     if (model->summary.task == DT_CLASSIFICATION) {
-        dt_write_label(&text, dt_class_text(model, model->nodes[node].label),
+        dt_write_label(&text, dt_class_text(model, dt_node_prediction(model, node).label),
                        dt_picture_wording.max_name_characters);
     } else if (model->target_count == 1) {
-        dt_write_mean(&text, model, 0, dt_model_means(model, node)[0]);
+        dt_write_mean(&text, model, 0, dt_node_prediction(model, node).means[0]);
     } else {
         dt_write(&text, "SS = ");
         dt_write_rounded(&text, model->nodes[node].impurity, 3);
@@ -121,15 +121,15 @@ static const char *heading_text(const Layout *layout, int32_t node)
 static const char *note_text(const Layout *layout, const Place *place)
 {
     const DtModel *model = layout->model;
-    const DtNode *node = &model->nodes[place->node];
+    int32_t label = dt_node_prediction(model, place->node).label;
     DtWriter text = dt_writer(layout->formatter);
 
     if (place->is_end && model->class_count > 1 && layout->bars.value_width == 0) {
-        dt_write_percent(&text, dt_class_probability(model, place->node, node->label));
+        dt_write_percent(&text, dt_class_probability(model, place->node, label));
         dt_write(&text, "\n");
     }
     dt_write(&text, "n = ");
-    dt_write_integer(&text, node->rows);
+    dt_write_integer(&text, model->nodes[place->node].rows);
     if (place->is_end && layout->leaves[place->node] > 1) {
         dt_write(&text, "\n");
         dt_write_count(&text, layout->leaves[place->node], "leaf", "leaves");
