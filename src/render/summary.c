@@ -242,9 +242,9 @@ static void write_choices(DtWriter *out, const Subject *subject)
     if (!dt_has_cv_errors(model))
         return;
     if (dt_keeps_least_error(model)) {
-        dt_write_count(out, dt_best_size(model, false)->leaves, "leaf", "leaves");
+        dt_write_count(out, dt_best_size(model, DT_PRUNE_MIN)->leaves, "leaf", "leaves");
         dt_write(out, " by min, ");
-        dt_write_integer(out, dt_best_size(model, true)->leaves);
+        dt_write_integer(out, dt_best_size(model, DT_PRUNE_1SE)->leaves);
     } else {
         dt_write(out, "over ");
         dt_write_count(out, model->sizes[model->size_count - 1].leaves, "leaf", "leaves");

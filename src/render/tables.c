@@ -6,13 +6,6 @@
 #include "engine/model/statistics.h"
 #include "render/walk.h"
 
-const DtSize *dt_best_size(const DtModel *model, bool within_one_se)
-{
-    DtPruning pruning = {.rule = within_one_se ? DT_PRUNE_1SE : DT_PRUNE_MIN};
-
-    return &model->sizes[dt_choose_size(model->sizes, (int32_t)model->size_count, 0, pruning)];
-}
-
 /* A stable counting sort, by one of the two classes. */
 static void sort_cells(const DtHost *host, const DtModel *model, DtConfusionTable *table,
                        bool by_actual)

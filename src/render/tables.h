@@ -16,9 +16,6 @@ static inline bool dt_has_cv_errors(const DtModel *model)
     return !isnan(model->sizes[0].validation.error);
 }
 
-/* The size with the least validation error, or the smallest within one standard error of it. */
-const DtSize *dt_best_size(const DtModel *model, bool within_one_se);
-
 typedef struct DtConfusionCell {
     int32_t actual;
     int32_t predicted;

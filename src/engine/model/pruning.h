@@ -31,3 +31,12 @@ static inline bool dt_pruning_keeps_all(DtPruning pruning)
  * of them. Without validation errors, the rules that need them choose the root.
  */
 int32_t dt_choose_size(const DtSize *sizes, int32_t count, int32_t grown_leaves, DtPruning pruning);
+
+/* The size that DT_PRUNE_MIN or DT_PRUNE_1SE chooses among those that the model keeps. */
+const DtSize *dt_best_size(const DtModel *model, DtPruneRule rule);
+
+/* False if the pruning asks for a larger tree than a truncated model keeps. */
+bool dt_keeps_size_for(const DtModel *model, DtPruning pruning);
+
+/* Makes the chosen subtree the shown tree. Pruning deletes no node, so it can be undone. */
+void dt_show_size(DtModel *model, DtPruning pruning);

@@ -74,52 +74,16 @@ static void check_pruning(const DtModel *model, DtPruning pruning)
                 errhint("Prune by \"leaves\" or \"alpha\", or train with the option \"cv\"."));
 }
 
-static bool wants_more_than(const DtSize *largest, const DtModel *model, DtPruning pruning)
-{
-    switch (pruning.rule) {
-    case DT_PRUNE_MIN:
-        return !dt_keeps_least_error(model);
-    case DT_PRUNE_1SE:
-        return model->summary.one_se_leaves > largest->leaves;
-    case DT_PRUNE_ALPHA:
-        return pruning.alpha < largest->alpha;
-    case DT_PRUNE_LEAVES:
-        return pruning.leaves > largest->leaves;
-    default:
-        return true;
-    }
-}
-
 /* The result's alpha and options must describe the tree that it has, not the one asked for. */
 static DtPruning limit_to_kept(const DtModel *model, DtPruning pruning)
 {
     const DtSize *largest = &model->sizes[model->size_count - 1];
 
-    if (!model->summary.truncated || !wants_more_than(largest, model, pruning))
+    if (dt_keeps_size_for(model, pruning))
         return pruning;
     ereport(NOTICE, errmsg("the model keeps no tree of more than %d leaves", largest->leaves),
             errhint("Train again with the option \"leaves\", \"alpha\" or \"prune\"."));
     return (DtPruning){.rule = DT_PRUNE_LEAVES, .leaves = largest->leaves};
-}
-
-static void show_size(DtModel *model, DtPruning pruning)
-{
-    DtSummary *summary = &model->summary;
-
-    if (pruning.rule == DT_PRUNE_1SE && !dt_keeps_least_error(model))
-        pruning = (DtPruning){.rule = DT_PRUNE_LEAVES, .leaves = summary->one_se_leaves};
-
-    int32 count = (int32)model->size_count;
-    int32 size = dt_choose_size(model->sizes, count, (int32)(model->node_count + 1) / 2, pruning);
-    DtSize shown = size < count ? model->sizes[size] : (DtSize){.validation = {NAN, NAN, NAN}};
-
-    /* The held-out labels are known only for the tree that training chose. */
-    if (size != summary->shown_size || shown.validation.error != summary->validation.error ||
-        shown.validation.accuracy != summary->validation.accuracy)
-        model->confusion_count = 0;
-    summary->shown_size = size;
-    summary->validation = shown.validation;
-    summary->alpha = pruning.rule == DT_PRUNE_ALPHA ? pruning.alpha : shown.alpha;
 }
 
 static const char *options_with(const DtModel *model, DtPruning pruning)
@@ -161,7 +125,7 @@ static Datum prune(DtNotices *notices, Datum datum, DtPruning pruning)
 
     check_pruning(&model, pruning);
     pruning = limit_to_kept(&model, pruning);
-    show_size(&model, pruning);
+    dt_show_size(&model, pruning);
     if (pruning.rule == DT_PRUNE_LEAVES)
         dt_notice_fewer_leaves(notices, &model, pruning.leaves);
     set_options(&model, options_with(&model, pruning));

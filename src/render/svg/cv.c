@@ -1,6 +1,7 @@
 /* The errors of the pruning sequence by size, with what the pruning rules choose. */
 #include "render/svg/plots.h"
 
+#include "engine/model/pruning.h"
 #include "render/summary.h"
 #include "render/tables.h"
 
@@ -233,7 +234,7 @@ static void draw_error_band(const Chart *chart)
 
 static void draw_validation(Chart *chart)
 {
-    const DtSize *least = dt_best_size(chart->model, false);
+    const DtSize *least = dt_best_size(chart->model, DT_PRUNE_MIN);
     double limit = y_of_validation(chart, least, 1);
 
     if (chart->is_spaced)
@@ -249,7 +250,7 @@ static void draw_validation(Chart *chart)
     draw_ring(chart->out, x_of_size(chart, least), y_of_curve(chart, least, true), MINIMUM_COLOR);
     add_size_to_legend(chart, MARK_RING, MINIMUM_COLOR, "Minimum", least->leaves);
     add_size_to_legend(chart, MARK_DASHES, MINIMUM_COLOR, "Within 1 SE",
-                       dt_best_size(chart->model, true)->leaves);
+                       dt_best_size(chart->model, DT_PRUNE_1SE)->leaves);
 }
 
 /* Returns the bottom of the bars. */
