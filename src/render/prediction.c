@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-#include "engine/model/probability.h"
+#include "render/ranking.h"
 
 #define MEAN_DIGITS 4
 #define MEANS_IN_LINE 4
@@ -32,40 +32,25 @@ static double prominence(const DtModel *model, int32_t node, uint32_t target)
 }
 
 /* All the targets in their order if they are few, else the most prominent ones. */
-static uint32_t pick_targets(const DtModel *model, int32_t node, uint32_t picked[MEANS_IN_LINE])
-{
-    uint32_t count = 0;
-    bool ranks = model->target_count > MEANS_IN_LINE;
-
-    for (uint32_t target = 0; target < model->target_count; target++) {
-        double value = prominence(model, node, target);
-        uint32_t place = count;
-
-        for (; ranks && place > 0 && prominence(model, node, picked[place - 1]) < value; place--) {
-            if (place < MEANS_IN_LINE)
-                picked[place] = picked[place - 1];
-        }
-        if (place < MEANS_IN_LINE)
-            picked[place] = target;
-        count = DT_MIN(count + 1, MEANS_IN_LINE);
-    }
-    return count;
-}
-
 static void write_means(DtWriter *out, const DtModel *model, int32_t node, const DtWording *wording)
 {
-    uint32_t picked[MEANS_IN_LINE] = {0};
-    uint32_t count = pick_targets(model, node, picked);
+    bool are_few = model->target_count <= MEANS_IN_LINE;
+    DtRanked top[MEANS_IN_LINE];
+    int count = 0;
 
-    for (uint32_t i = 0; i < count; i++) {
-        const char *name = model->target_count == 1 ? "mean" : dt_target_name(model, picked[i]);
+    for (int32_t target = 0; target < (int32_t)model->target_count; target++)
+        count = dt_keep_top(top, count, MEANS_IN_LINE,
+                            (DtRanked){are_few ? 0 : prominence(model, node, target), target});
+    for (int i = 0; i < count; i++) {
+        int32_t target = top[i].index;
+        const char *name = model->target_count == 1 ? "mean" : dt_target_name(model, target);
 
         dt_write(out, i > 0 ? ", " : "");
         dt_write_name(out, name, wording->max_name_characters);
         dt_write(out, " ");
-        dt_write_mean(out, model, picked[i], dt_node_prediction(model, node).means[picked[i]]);
+        dt_write_mean(out, model, target, dt_node_prediction(model, node).means[target]);
     }
-    dt_write(out, count < model->target_count ? ", ..." : "");
+    dt_write(out, are_few ? "" : ", ...");
 }
 
 void dt_write_prediction(DtWriter *out, const DtModel *model, int32_t node,
@@ -81,41 +66,6 @@ void dt_write_prediction(DtWriter *out, const DtModel *model, int32_t node,
     dt_write(out, " (");
     dt_write_percent(out, dt_class_probability(model, node, label));
     dt_write(out, ")");
-}
-
-static bool has_heavier_class(const DtModel *model, int32_t node)
-{
-    DtPrediction prediction = dt_node_prediction(model, node);
-    double probability = dt_class_probability(model, node, prediction.label);
-
-    for (uint32_t i = 0; i < prediction.share_count; i++) {
-        if (dt_probability(prediction.shares[i].weight, prediction.weight) > probability + 1e-9)
-            return true;
-    }
-    return false;
-}
-
-bool dt_labels_follow_losses(const DtHost *host, const DtModel *model)
-{
-    for (int32_t node = 0; node < (int32_t)model->node_count; node = dt_next_shown(model, node)) {
-        dt_check_cancel(host);
-        if (dt_model_is_leaf(model, node) && has_heavier_class(model, node))
-            return true;
-    }
-    return false;
-}
-
-/* Balanced classes leave the total as it was, so the root's classes are looked at too. */
-bool dt_is_weighted(const DtModel *model)
-{
-    const DtNode *root = &model->nodes[0];
-    const DtClassShare *shares = model->shares + root->shares.start;
-
-    for (uint32_t i = 0; i < root->shares.count; i++) {
-        if (shares[i].weight != (double)shares[i].rows)
-            return true;
-    }
-    return root->weight != (double)root->rows;
 }
 
 void dt_write_node_size(DtWriter *out, const DtModel *model, int32_t node)

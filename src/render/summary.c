@@ -2,8 +2,6 @@
 #include "render/summary.h"
 
 #include "engine/model/pruning.h"
-#include "engine/model/statistics.h"
-#include "render/tables.h"
 
 #define FIGURE_DIGITS 3
 #define NAMES_IN_LINE 5

@@ -29,11 +29,5 @@ void dt_write_mean(DtWriter *out, const DtModel *model, uint32_t target, double 
 void dt_write_prediction(DtWriter *out, const DtModel *model, int32_t node,
                          const DtWording *wording);
 
-/* Whether losses gave some leaf a label that is not its most probable class. */
-bool dt_labels_follow_losses(const DtHost *host, const DtModel *model);
-
-/* Whether rows or classes were given weights that change the figures. */
-bool dt_is_weighted(const DtModel *model);
-
 /* "50 rows", with their weight if it differs. */
 void dt_write_node_size(DtWriter *out, const DtModel *model, int32_t node);

@@ -1,6 +1,5 @@
 #include "engine/model/statistics.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "engine/model/probability.h"
@@ -48,14 +47,6 @@ double dt_root_accuracy(const DtModel *model)
     return dt_class_probability(model, 0, dt_node_prediction(model, 0).label);
 }
 
-double dt_node_gain(const DtModel *model, int32_t node)
-{
-    const DtNode *nodes = model->nodes;
-    double children = nodes[node + 1].impurity + nodes[nodes[node].right].impurity;
-
-    return fmax(nodes[node].impurity - children, 0);
-}
-
 DtShownTree dt_shown_tree(const DtModel *model)
 {
     DtShownTree tree = {.accuracy = NAN};
@@ -86,18 +77,121 @@ DtShownTree dt_shown_tree(const DtModel *model)
     return tree;
 }
 
-void dt_importance(const DtModel *model, double *importance)
+static bool has_heavier_class(const DtModel *model, int32_t node)
 {
-    double total = 0;
+    DtPrediction prediction = dt_node_prediction(model, node);
+    double probability = dt_class_probability(model, node, prediction.label);
 
-    for (uint32_t feature = 0; feature < model->feature_count; feature++)
-        importance[feature] = 0;
+    for (uint32_t i = 0; i < prediction.share_count; i++) {
+        if (dt_probability(prediction.shares[i].weight, prediction.weight) > probability + 1e-9)
+            return true;
+    }
+    return false;
+}
+
+bool dt_labels_follow_losses(const DtHost *host, const DtModel *model)
+{
+    for (int32_t node = 0; node < (int32_t)model->node_count; node = dt_next_shown(model, node)) {
+        dt_check_cancel(host);
+        if (dt_model_is_leaf(model, node) && has_heavier_class(model, node))
+            return true;
+    }
+    return false;
+}
+
+/* Balanced classes leave the total as it was, so the root's classes are looked at too. */
+bool dt_is_weighted(const DtModel *model)
+{
+    const DtNode *root = &model->nodes[0];
+    const DtClassShare *shares = model->shares + root->shares.start;
+
+    for (uint32_t i = 0; i < root->shares.count; i++) {
+        if (shares[i].weight != (double)shares[i].rows)
+            return true;
+    }
+    return root->weight != (double)root->rows;
+}
+
+DtConfusionMatrix dt_training_confusion(const DtHost *host, const DtModel *model)
+{
+    DtConfusionMatrix matrix = {0};
+
+    for (int32_t node = 0; node < (int32_t)model->node_count; node = dt_next_shown(model, node)) {
+        const DtClassShare *shares = model->shares + model->nodes[node].shares.start;
+        int32_t predicted = dt_node_prediction(model, node).label;
+
+        dt_check_cancel(host);
+        if (!dt_model_is_leaf(model, node))
+            continue;
+        for (uint32_t i = 0; i < model->nodes[node].shares.count; i++)
+            dt_confusion_add(host, &matrix,
+                             (DtConfusion){shares[i].rows, shares[i].label, predicted});
+    }
+    for (uint32_t i = 0; i < model->confusion_count; i++) {
+        const DtConfusion *held_out = &model->confusion[i];
+
+        dt_confusion_add(host, &matrix, (DtConfusion){0, held_out->actual, held_out->predicted});
+    }
+    dt_confusion_merge(host, &matrix);
+    return matrix;
+}
+
+double dt_node_gain(const DtModel *model, int32_t node)
+{
+    const DtNode *nodes = model->nodes;
+    double children = nodes[node + 1].impurity + nodes[nodes[node].right].impurity;
+
+    DT_ASSERT(nodes[node].right != 0);
+    return fmax(nodes[node].impurity - children, 0);
+}
+
+/* The sum of squares between the two children. */
+double dt_target_gain(const DtModel *model, int32_t node, uint32_t target)
+{
+    int32_t left = node + 1;
+    int32_t right = model->nodes[node].right;
+    double left_weight = model->nodes[left].weight;
+    double right_weight = model->nodes[right].weight;
+    double distance = (dt_model_means(model, left)[target] - dt_model_means(model, right)[target]) *
+                      model->targets[target].scale;
+
+    return left_weight * (right_weight / (left_weight + right_weight)) * distance * distance;
+}
+
+double dt_all_targets_gain(const DtModel *model, int32_t node)
+{
+    double gain = 0;
+
+    for (uint32_t target = 0; target < model->target_count; target++)
+        gain += dt_target_gain(model, node, target);
+    return gain;
+}
+
+double *dt_total_target_gains(const DtHost *host, const DtModel *model)
+{
+    double *totals = DT_NEW_ZEROED(host, double, model->target_count);
+
+    for (int32_t node = 0; node < (int32_t)model->node_count; node = dt_next_shown(model, node)) {
+        dt_check_cancel(host);
+        if (dt_model_is_leaf(model, node))
+            continue;
+        for (uint32_t target = 0; target < model->target_count; target++)
+            totals[target] += dt_target_gain(model, node, target);
+    }
+    return totals;
+}
+
+/* As in rpart, a surrogate earns its node's gain times its adjusted agreement. */
+double *dt_importances(const DtHost *host, const DtModel *model)
+{
+    double *importance = DT_NEW_ZEROED(host, double, model->feature_count);
+    double total = 0;
 
     for (int32_t node = 0; node < (int32_t)model->node_count; node = dt_next_shown(model, node)) {
         if (dt_model_is_leaf(model, node))
             continue;
 
-        const DtSplit *splits = model->splits + model->nodes[node].split;
+        const DtSplit *splits = dt_chosen_split(model, node);
         double gain = dt_node_gain(model, node);
 
         importance[splits[0].feature] += gain;
@@ -109,6 +203,7 @@ void dt_importance(const DtModel *model, double *importance)
         total += importance[feature];
     for (uint32_t feature = 0; total > 0 && feature < model->feature_count; feature++)
         importance[feature] /= total;
+    return importance;
 }
 
 int32_t dt_find_text(const DtModel *model, const DtText *sorted, uint32_t count, const char *text,

@@ -3,7 +3,6 @@
 
 #include "utils/builtins.h"
 
-#include "engine/model/statistics.h"
 #include "pg/classes.h"
 #include "pg/pg_host.h"
 #include "pg/read/result.h"

@@ -5,8 +5,8 @@
 #include "pg/pg_host.h"
 #include "pg/read/result.h"
 #include "pg/read/task.h"
+#include "render/ranking.h"
 #include "render/summary.h"
-#include "render/tables.h"
 
 PG_FUNCTION_INFO_V1(dtree_cv);
 Datum dtree_cv(PG_FUNCTION_ARGS)
@@ -41,15 +41,23 @@ Datum dtree_confusion(PG_FUNCTION_ARGS)
 
     dt_require_task(model, DT_CLASSIFICATION, "dtree_confusion", "dtree_cv or dtree_contributions");
 
-    DtConfusionTable table = dt_confusion_table(&dt_pg_host, model);
+    DtConfusionMatrix training = dt_training_confusion(&dt_pg_host, model);
+    const DtConfusion *held_out = model->confusion;
+    const DtConfusion *end = held_out + model->confusion_count;
     DtResult result = dt_result_begin(fcinfo);
 
-    for (const DtConfusionCell *cell = table.cells; cell < table.cells + table.count; cell++) {
+    /* The held-out cells are some of the training cells, in the same order. */
+    for (const DtConfusion *cell = training.cells; cell < training.cells + training.count; cell++) {
+        int64 held_out_rows = 0;
+
+        if (held_out < end && held_out->actual == cell->actual &&
+            held_out->predicted == cell->predicted)
+            held_out_rows = (held_out++)->rows;
         dt_put_text(&result, dt_class_text(model, cell->actual));
         dt_put_text(&result, dt_class_text(model, cell->predicted));
         dt_put(&result, Int64GetDatum(cell->rows));
         if (model->confusion_count > 0)
-            dt_put(&result, Int64GetDatum(cell->cv_rows));
+            dt_put(&result, Int64GetDatum(held_out_rows));
         dt_end_row(&result);
     }
     return dt_result_end(&result);
@@ -59,7 +67,8 @@ PG_FUNCTION_INFO_V1(dtree_importance);
 Datum dtree_importance(PG_FUNCTION_ARGS)
 {
     const DtModel *model = dt_model_from_datum(PG_GETARG_DATUM(0));
-    const DtRanked *ranked = dt_rank_features(&dt_pg_host, model);
+    const double *importances = dt_importances(&dt_pg_host, model);
+    const DtRanked *ranked = dt_rank(&dt_pg_host, importances, model->feature_count);
     DtResult result = dt_result_begin(fcinfo);
 
     for (uint32 rank = 0; rank < model->feature_count; rank++) {

@@ -3,11 +3,9 @@
 
 #include "fmgr.h"
 
-#include "engine/model/statistics.h"
 #include "pg/json_builder.h"
 #include "pg/model_datum.h"
 #include "render/summary.h"
-#include "render/tables.h"
 
 static void add_names(DtJson *json, const char *key, const DtModel *model,
                       const DtVariable *variables, uint32 count)

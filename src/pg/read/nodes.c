@@ -4,14 +4,12 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "engine/model/statistics.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
 #include "pg/read/result.h"
 #include "pg/read/task.h"
 #include "render/sql.h"
 #include "render/summary.h"
-#include "render/tables.h"
 
 static void put_left_levels(DtResult *result, const DtModel *model, const DtSplit *split)
 {
@@ -164,7 +162,7 @@ static void add_contribution_rows(DtResult *result, const DtModel *model, int32 
 {
     const double *left_means = dt_model_means(model, dt_child(model, node, DT_LEFT));
     const double *right_means = dt_model_means(model, dt_child(model, node, DT_RIGHT));
-    double split_gain = dt_targets_gain(model, node);
+    double split_gain = dt_all_targets_gain(model, node);
     double total = model->nodes[0].impurity;
 
     for (uint32 target = 0; target < model->target_count; target++) {

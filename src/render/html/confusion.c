@@ -1,17 +1,12 @@
 /* The confusion matrices of the report page, or for many classes, the commonest mistakes. */
 #include "render/html/sections.h"
 
+#include "render/ranking.h"
 #include "render/summary.h"
-#include "render/tables.h"
 
 #define MAX_MATRIX_CLASSES 40
 #define MAX_MISTAKES 30
 #define LABEL_CHARACTERS 40
-
-static int64_t cell_rows(const DtConfusionCell *cell, bool validated)
-{
-    return validated ? cell->cv_rows : cell->rows;
-}
 
 static void write_class(DtWriter *out, DtWriter *text, const DtModel *model, int32_t label,
                         bool heads_row)
@@ -20,8 +15,8 @@ static void write_class(DtWriter *out, DtWriter *text, const DtModel *model, int
     dt_write_element(out, heads_row ? "<th scope=\"row\">" : "<th>", text, "</th>");
 }
 
-static void write_matrix(DtWriter *out, const DtModel *model, const DtConfusionTable *table,
-                         bool validated)
+static void write_matrix(DtWriter *out, const DtModel *model, const DtConfusion *cells,
+                         size_t count)
 {
     int32_t classes = (int32_t)model->class_count;
     DtWriter text = dt_writer(out->formatter);
@@ -36,9 +31,9 @@ static void write_matrix(DtWriter *out, const DtModel *model, const DtConfusionT
         int64_t rows[MAX_MATRIX_CLASSES] = {0};
         int64_t total = 0;
 
-        for (; next < table->count && table->cells[next].actual == actual; next++) {
-            rows[table->cells[next].predicted] = cell_rows(&table->cells[next], validated);
-            total += cell_rows(&table->cells[next], validated);
+        for (; next < count && cells[next].actual == actual; next++) {
+            rows[cells[next].predicted] = cells[next].rows;
+            total += cells[next].rows;
         }
         dt_write(out, "<tr>");
         write_class(out, &text, model, actual, true);
@@ -53,50 +48,44 @@ static void write_matrix(DtWriter *out, const DtModel *model, const DtConfusionT
     }
 }
 
-static void write_mistakes(DtWriter *out, const DtModel *model, const DtConfusionTable *table,
-                           bool validated)
+static void write_mistakes(DtWriter *out, const DtModel *model, const DtConfusion *cells,
+                           size_t count)
 {
-    const DtConfusionCell *worst[MAX_MISTAKES + 1];
     DtWriter text = dt_writer(out->formatter);
-    int count = 0;
+    DtRanked worst[MAX_MISTAKES];
+    int kept = 0;
 
-    for (const DtConfusionCell *cell = table->cells; cell < table->cells + table->count; cell++) {
-        int place = count;
-
-        if (cell->actual == cell->predicted || cell_rows(cell, validated) == 0)
-            continue;
-        for (; place > 0 && cell_rows(worst[place - 1], validated) < cell_rows(cell, validated);
-             place--)
-            worst[place] = worst[place - 1];
-        worst[place] = cell;
-        count = DT_MIN(count + 1, MAX_MISTAKES);
+    for (int32_t i = 0; i < (int32_t)count; i++) {
+        if (cells[i].actual != cells[i].predicted && cells[i].rows > 0)
+            kept = dt_keep_top(worst, kept, MAX_MISTAKES, (DtRanked){(double)cells[i].rows, i});
     }
 
     dt_write(out, "<tr><th>actual</th><th>predicted</th><th>rows</th></tr>\n");
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < kept; i++) {
+        const DtConfusion *cell = &cells[worst[i].index];
+
         dt_write(out, "<tr>");
-        write_class(out, &text, model, worst[i]->actual, true);
-        write_class(out, &text, model, worst[i]->predicted, true);
-        dt_write_integer(&text, cell_rows(worst[i], validated));
+        write_class(out, &text, model, cell->actual, true);
+        write_class(out, &text, model, cell->predicted, true);
+        dt_write_integer(&text, cell->rows);
         dt_write_element(out, "<td>", &text, "</td></tr>\n");
     }
 }
 
-static void write_table(DtWriter *out, const DtModel *model, const DtConfusionTable *table,
-                        bool validated)
+static void write_table(DtWriter *out, const char *caption, const DtModel *model,
+                        const DtConfusion *cells, size_t count)
 {
-    dt_writef(out, "<div><table>\n<caption>%s</caption>\n",
-              validated ? "Held-out rows" : "Training rows");
+    dt_writef(out, "<div><table>\n<caption>%s</caption>\n", caption);
     if (model->class_count <= MAX_MATRIX_CLASSES)
-        write_matrix(out, model, table, validated);
+        write_matrix(out, model, cells, count);
     else
-        write_mistakes(out, model, table, validated);
+        write_mistakes(out, model, cells, count);
     dt_write(out, "</table></div>\n");
 }
 
 void dt_write_confusion_section(DtWriter *out, const DtModel *model)
 {
-    DtConfusionTable table = dt_confusion_table(out->formatter->host, model);
+    DtConfusionMatrix training = dt_training_confusion(out->formatter->host, model);
 
     dt_write(out, "<h2>Confusion matrix</h2>\n");
     if (model->class_count > MAX_MATRIX_CLASSES)
@@ -104,7 +93,7 @@ void dt_write_confusion_section(DtWriter *out, const DtModel *model)
                       "dtree_confusion gives every cell.</p>\n");
     dt_write(out, "<div class=\"panels\">\n");
     if (model->confusion_count > 0)
-        write_table(out, model, &table, true);
-    write_table(out, model, &table, false);
+        write_table(out, "Held-out rows", model, model->confusion, model->confusion_count);
+    write_table(out, "Training rows", model, training.cells, training.count);
     dt_write(out, "</div>\n");
 }

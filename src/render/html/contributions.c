@@ -1,48 +1,39 @@
 /* The report page's table of what each target adds to each split. */
 #include "render/html/sections.h"
 
+#include <stdlib.h>
+
+#include "render/ranking.h"
 #include "render/summary.h"
-#include "render/tables.h"
 
 #define MAX_TARGETS 50
 #define MAX_SPLITS 8
 
-/* The splits that gain most, in preorder. */
+/* The splits that gain most, in preorder: each one's gain and node. */
 typedef struct Columns {
-    int32_t nodes[MAX_SPLITS];
-    double gains[MAX_SPLITS];
+    DtRanked splits[MAX_SPLITS];
     int count;
     bool has_all;
 } Columns;
 
+static int compare_nodes(const void *a, const void *b)
+{
+    return ((const DtRanked *)a)->index - ((const DtRanked *)b)->index;
+}
+
 static Columns choose_splits(const DtHost *host, const DtModel *model)
 {
-    Columns columns = {.has_all = true};
-    DtWalk walk;
+    Columns columns = {0};
 
-    dt_walk_start(&walk, host, model, DT_MAX_DEPTH);
-    while (dt_walk_next(&walk)) {
-        if (dt_walk_at_end(&walk))
+    for (int32_t node = 0; node < (int32_t)model->node_count; node = dt_next_shown(model, node)) {
+        dt_check_cancel(host);
+        if (dt_model_is_leaf(model, node))
             continue;
-
-        double gain = dt_targets_gain(model, walk.node);
-
-        if (columns.count == MAX_SPLITS) {
-            int weakest = 0;
-
-            columns.has_all = false;
-            for (int i = 1; i < MAX_SPLITS; i++)
-                weakest = columns.gains[i] <= columns.gains[weakest] ? i : weakest;
-            if (gain <= columns.gains[weakest])
-                continue;
-            for (columns.count--; weakest < columns.count; weakest++) {
-                columns.nodes[weakest] = columns.nodes[weakest + 1];
-                columns.gains[weakest] = columns.gains[weakest + 1];
-            }
-        }
-        columns.nodes[columns.count] = walk.node;
-        columns.gains[columns.count++] = gain;
+        columns.has_all = columns.count < MAX_SPLITS;
+        columns.count = dt_keep_top(columns.splits, columns.count, MAX_SPLITS,
+                                    (DtRanked){dt_all_targets_gain(model, node), node});
     }
+    qsort(columns.splits, columns.count, sizeof(DtRanked), compare_nodes);
     return columns;
 }
 
@@ -61,8 +52,8 @@ static void write_heading(DtWriter *out, const DtModel *model, const Columns *co
 
     dt_write(out, "<tr><th></th>");
     for (int i = 0; i < columns->count; i++) {
-        dt_writef(out, "<th>[%d]<br>", columns->nodes[i] + 1);
-        dt_write_test(&text, model, dt_chosen_split(model, columns->nodes[i]), DT_LEFT,
+        dt_writef(out, "<th>[%d]<br>", columns->splits[i].index + 1);
+        dt_write_test(&text, model, dt_chosen_split(model, columns->splits[i].index), DT_LEFT,
                       &dt_picture_wording);
         dt_write_element(out, "", &text, "</th>");
     }
@@ -78,7 +69,7 @@ static void write_totals(DtWriter *out, const DtModel *model, const Columns *col
         total += totals[target];
     dt_write(out, "<tr style=\"font-weight:bold\"><th scope=\"row\"><b>all targets</b></th>");
     for (int i = 0; i < columns->count; i++)
-        write_cell(out, model, columns->gains[i], INFINITY);
+        write_cell(out, model, columns->splits[i].value, INFINITY);
     write_cell(out, model, total, INFINITY);
     dt_write(out, "</tr>\n");
 }
@@ -103,7 +94,7 @@ void dt_write_contributions_section(DtWriter *out, const DtModel *model)
         dt_write_name(&text, dt_target_name(model, target), DT_UNLIMITED);
         dt_write_element(out, "<tr><th scope=\"row\">", &text, "</th>");
         for (int i = 0; i < columns.count; i++)
-            write_cell(out, model, dt_target_gain(model, columns.nodes[i], target),
+            write_cell(out, model, dt_target_gain(model, columns.splits[i].index, target),
                        ranked[0].value);
         write_cell(out, model, totals[target], ranked[0].value);
         dt_write(out, "</tr>\n");

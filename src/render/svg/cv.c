@@ -3,7 +3,6 @@
 
 #include "engine/model/pruning.h"
 #include "render/summary.h"
-#include "render/tables.h"
 
 #define PLOT_LEFT 56
 #define PLOT_TOP 48

@@ -1,8 +1,8 @@
 /* The features' importance, as a bar chart. */
 #include "render/svg/plots.h"
 
+#include "render/ranking.h"
 #include "render/summary.h"
-#include "render/tables.h"
 
 #define MAX_BARS 25
 #define ROW_HEIGHT 22
@@ -31,7 +31,8 @@ static void write_caption(DtWriter *out, const DtModel *model, uint32_t drawn, u
 
 DtFigure dt_plot_importance(const DtFormatter *formatter, const DtModel *model)
 {
-    const DtRanked *ranked = dt_rank_features(formatter->host, model);
+    const double *importances = dt_importances(formatter->host, model);
+    const DtRanked *ranked = dt_rank(formatter->host, importances, model->feature_count);
     DtFigure figure = dt_figure(formatter);
     DtWriter names[MAX_BARS];
     double left = 0;

@@ -5,7 +5,6 @@
  */
 #include "render/svg/plots.h"
 
-#include "engine/model/statistics.h"
 #include "render/summary.h"
 #include "render/svg/bars.h"
 
