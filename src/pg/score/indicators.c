@@ -1,11 +1,13 @@
 /* The aggregate dtree_indicators. */
 #include "postgres.h"
 
+#include "common/pg_prng.h"
+
+#include "engine/model/indval.h"
 #include "pg/json_builder.h"
 #include "pg/memory.h"
 #include "pg/options.h"
 #include "pg/pg_host.h"
-#include "pg/score/indval.h"
 #include "pg/score/row.h"
 
 #define DEFAULT_PERMUTATIONS 999
@@ -141,18 +143,25 @@ Datum dtree_indicators_transition(PG_FUNCTION_ARGS)
     PG_RETURN_POINTER(survey);
 }
 
+static uint64_t draw(void *generator, uint64_t most)
+{
+    return pg_prng_uint64_range(generator, 0, most);
+}
+
 PG_FUNCTION_INFO_V1(dtree_indicators_final);
 Datum dtree_indicators_final(PG_FUNCTION_ARGS)
 {
     Survey *survey = (Survey *)PG_GETARG_POINTER(0);
+    pg_prng_state generator;
     DtJson json = {0};
 
     if (survey->community.site_count == 0)
         PG_RETURN_NULL();
+    pg_prng_seed(&generator, survey->seed);
 
+    DtPermutationTest test = {survey->permutations, &generator, draw, qsort_interruptible};
     DtArena *scratch = new_arena();
-    const DtIndicator *indicators =
-        dt_indicators(&scratch->host, &survey->community, survey->permutations, survey->seed);
+    const DtIndicator *indicators = dt_indicators(&scratch->host, &survey->community, &test);
 
     dt_json_begin_array(&json, NULL);
     for (int32 target = 0; target < survey->community.target_count; target++) {
