@@ -1,4 +1,4 @@
-/* Messages count records from 0, as the text form's indexes do. */
+/* Messages number records from 0, as the text form of a model does. */
 #include "engine/model/check.h"
 
 #include <math.h>

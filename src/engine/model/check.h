@@ -1,4 +1,4 @@
-/* The one check that stands between a model from anywhere and the code that trusts it. */
+/* The validator. Every model passes it on the way in, so the code that reads one checks nothing. */
 #pragma once
 
 #include "engine/model/model.h"

@@ -25,12 +25,12 @@ typedef enum DtSectionId {
 } DtSectionId;
 
 typedef enum DtFieldKind {
-    DT_FIELD_FIGURE,
+    DT_FIELD_FIGURE, /* a double */
     DT_FIELD_INTEGER,
     DT_FIELD_FLAG,
-    DT_FIELD_CHOICE,
+    DT_FIELD_CHOICE, /* an enum, which the text form spells out */
     DT_FIELD_TEXT,
-    DT_FIELD_SPAN,   /* lists of records in another section, from here on */
+    DT_FIELD_SPAN,   /* this and the kinds below are lists of records in another section */
     DT_FIELD_SPLITS, /* a node's */
     DT_FIELD_MEANS   /* a node's */
 } DtFieldKind;
@@ -44,7 +44,7 @@ typedef struct DtField {
     const char *const *choices;
     DtFieldKind kind;
     DtSectionId section; /* of a list's records */
-    bool optional;       /* may be absent: a figure is then NaN, a number `min`, a list empty */
+    bool optional;       /* may be absent: a figure is then NaN, an integer `min`, a list empty */
 } DtField;
 
 typedef struct DtRecordType {
@@ -84,7 +84,7 @@ static inline void dt_field_set_figure(const DtField *field, char *record, doubl
     *(double *)(record + field->offset) = figure;
 }
 
-/* For an integer, flag, choice or text. No valid 32-bit field needs its sign bit for more. */
+/* For an integer, flag, choice or text. Valid unsigned fields are all below 2^31. */
 static inline int64_t dt_field_integer(const DtField *field, const char *record)
 {
     if (field->size == sizeof(int64_t))

@@ -1,8 +1,13 @@
 /*
- * A trained model: the kept tree, its pruning sequence and what is needed to read them.
+ * A trained model: a tree, its cost-complexity pruning sequence, and what is needed to read them.
+ *
+ * The "kept" tree is every node that is stored. Each subtree in the pruning sequence is a "size",
+ * and the "shown" tree is the one that predicts. Say the sizes have 1, 2 and 5 leaves. The root's
+ * first_size is then 1, and that of the other three inner nodes is 2. With shown_size 1 only the
+ * root is split; to show another size is to change that number.
  *
  * Every array holds plain records with no pointers and no implicit padding, so a packed model
- * is read in place. Records refer to each other by index. A figure that does not exist is NaN.
+ * is read in place. Records refer to each other by index. A statistic that does not exist is NaN.
  */
 #pragma once
 
@@ -77,6 +82,7 @@ typedef struct DtVariable {
     DtSpan levels;   /* in DtModel.levels, in byte order: those that a split names */
 } DtVariable;
 
+/* A column that training did not use. */
 typedef struct DtLeftOut {
     DtText column;
     DtText reason;
@@ -89,8 +95,8 @@ typedef struct DtLeftOut {
  */
 typedef struct DtSplit {
     double threshold;    /* NaN for categories */
-    double gain;         /* as the search saw it, without handicap; NaN for a surrogate */
-    double agreement;    /* a surrogate's share of the weight that has the chosen feature */
+    double gain;         /* the fall in impurity, before any handicap; NaN for a surrogate */
+    double agreement;    /* a surrogate's: how often, by weight, it matches the chosen split */
     double adjusted;     /* a surrogate's (agreement - majority) / (1 - majority) */
     DtSpan left_levels;  /* in DtModel.split_levels: rising indexes into the feature's levels */
     DtSpan right_levels; /* likewise */
@@ -98,7 +104,7 @@ typedef struct DtSplit {
     uint8_t missing_left; /* where a row goes that neither this nor a surrogate can place */
     uint8_t saw_missing;  /* some training row in the node lacked the feature */
     uint8_t reversed;     /* an ordered surrogate that sends low values right */
-    uint8_t tied;         /* a rival as good as the chosen split, or a chosen split with one */
+    uint8_t tied;         /* marks a chosen split and the rivals that are just as good */
 } DtSplit;
 
 /* One class of a node's training rows. */
@@ -114,14 +120,14 @@ typedef struct DtNode {
     int64_t rows;
     double weight;
     double impurity;    /* weighted sum of squares; for classes, weight x Gini */
-    double cost;        /* as a leaf, before division by N: the impurity, or the loss */
+    double cost;        /* R(t) x the root's weight: the impurity, or the label's loss */
     DtSpan shares;      /* in DtModel.shares, by rising label; only the classes present */
     int32_t label;      /* -1 in regression */
     int32_t right;      /* 0 for a leaf of the kept tree */
     int32_t first_size; /* the first of DtModel.sizes that splits it; size_count if none does */
     uint32_t split;     /* in DtModel.splits: the chosen split, its surrogates, then its rivals */
     uint32_t surrogate_count;
-    uint32_t rival_count;
+    uint32_t rival_count; /* CART's competitors: the best splits on other features */
 } DtNode;
 
 /* Cross-validated figures of one tree. */
@@ -134,10 +140,10 @@ typedef struct DtValidation {
 /* One subtree of the pruning sequence. */
 typedef struct DtSize {
     double alpha;
-    double cost; /* R: the leaves' costs divided by N */
+    double cost; /* R(T): the leaves' costs divided by the root's weight */
     DtValidation validation;
     int32_t leaves;
-    int32_t wins; /* 0 without validation */
+    int32_t wins; /* the repeats in which it had the least error; 0 without validation */
 } DtSize;
 
 /* How many held-out rows of one class got one label, in the first repeat. */
@@ -147,13 +153,13 @@ typedef struct DtConfusion {
     int32_t predicted;
 } DtConfusion;
 
-/* The figures that stand once in a model. */
+/* The fields of which a model has just one. */
 typedef struct DtSummary {
     int64_t rows_skipped;
     int64_t folds;           /* 0 without validation; the rows under leave-one-out */
     double alpha;            /* the shown size's, or the one that the user asked for */
     DtValidation validation; /* of the shown tree */
-    int32_t shown_size;      /* index into sizes, or size_count: a grown tree that they lack */
+    int32_t shown_size;      /* index into sizes; size_count for a tree larger than them all */
     int32_t repeats;
     DtText options;    /* a JSON object: the options in force */
     uint8_t task;      /* DtTask */
@@ -164,7 +170,7 @@ typedef struct DtSummary {
     uint8_t truncated; /* the largest subtrees were not kept */
     uint8_t in_passes; /* trained in passes over the table */
     uint8_t unused;
-    int32_t one_se_leaves; /* if the size of least error was not kept, what 1se chose; else 0 */
+    int32_t one_se_leaves; /* rule 1se's choice if the size of least error was not kept; else 0 */
 } DtSummary;
 
 typedef struct DtModel {

@@ -1,5 +1,5 @@
 /*
- * Packing walks a model twice in the same order. The first walk follows every reference with care
+ * Packing walks a model twice in the same order. The first walk checks every reference
  * and counts what it reaches; the second copies that, and nothing else, into zeroed memory.
  */
 #include "engine/model/pack.h"
@@ -129,7 +129,7 @@ static DtText copy_text(Packer *packer, DtText text)
     return copy;
 }
 
-/* JSON keeps neither the payload of a NaN nor, as jsonb, the sign of a zero. */
+/* All NaNs pack alike, and so do both zeros, since a trip through JSON loses the difference. */
 static void copy_figure(const DtField *field, const char *record, char *copy)
 {
     static const uint64_t quiet_nan = QUIET_NAN;

@@ -25,8 +25,7 @@ DtPacked dt_model_pack(const DtHost *host, const DtModel *model, size_t prefix);
  */
 DtModel dt_model_open(const DtHost *host, const char *packed, size_t bytes);
 
-/* The earliest format that can hold the model. It is written in that, so old models keep their
- * bytes. */
+/* The earliest format that can hold the model. Packing uses it, so old models keep their bytes. */
 uint32_t dt_format_version(const DtModel *model);
 
 /* Fails unless this release reads that version. */

@@ -76,6 +76,8 @@ void dt_show_size(DtModel *model, DtPruning pruning)
 {
     DtSummary *summary = &model->summary;
 
+    /* Without the size of least error, 1se cannot be worked out again. Training noted its choice.
+     */
     if (pruning.rule == DT_PRUNE_1SE && !dt_keeps_least_error(model))
         pruning = (DtPruning){.rule = DT_PRUNE_LEAVES, .leaves = summary->one_se_leaves};
 
@@ -84,7 +86,7 @@ void dt_show_size(DtModel *model, DtPruning pruning)
         dt_choose_size(model->sizes, count, (int32_t)(model->node_count + 1) / 2, pruning);
     DtSize shown = size < count ? model->sizes[size] : (DtSize){.validation = {NAN, NAN, NAN}};
 
-    /* The held-out labels are known only for the tree that training chose. */
+    /* The confusion matrix is that of the tree that training chose, so it fits no other. */
     if (size != summary->shown_size || shown.validation.error != summary->validation.error ||
         shown.validation.accuracy != summary->validation.accuracy)
         model->confusion_count = 0;

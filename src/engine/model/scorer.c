@@ -12,7 +12,7 @@ typedef struct Trimmer {
     double *means;
     int32_t *node_numbers;
     int32_t node_count;
-    int32_t size_count; /* the root alone, and then the tree unless that is all it is */
+    int32_t size_count; /* 2, for the root alone and the whole tree; 1 if those are the same */
 } Trimmer;
 
 static void copy_subtree(Trimmer *trimmer, int32_t node)
@@ -54,6 +54,7 @@ static void trim_model(const DtHost *host, const DtModel *model, DtScorer *score
     DtModel trimmed = *model;
 
     copy_subtree(&trimmer, 0);
+    DT_ASSERT(trimmer.node_count == (int32_t)node_count);
     trimmed.nodes = trimmer.nodes;
     trimmed.node_count = node_count;
     trimmed.means = trimmer.means;

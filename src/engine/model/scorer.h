@@ -17,7 +17,7 @@ typedef struct DtStep {
 typedef struct DtScorer {
     DtModel model;         /* the shown tree alone, with no rivals and no validation */
     DtStep *steps;         /* one for each of its nodes */
-    int32_t *node_numbers; /* theirs in the kept tree, from 1 */
+    int32_t *node_numbers; /* each node's number in the kept tree, from 1 */
     bool *uses_feature;
 } DtScorer;
 
@@ -33,6 +33,7 @@ static inline int32_t dt_find_leaf(const DtScorer *scorer, DtValueReader read, c
         double value = read(row, step->feature);
         bool left = value < step->threshold;
 
+        /* A missing value or a category makes one of the two NaN, and needs the full rule. */
         if (__builtin_expect(isunordered(value, step->threshold), false))
             left = dt_route(model->splits + model->nodes[node].split,
                             model->nodes[node].surrogate_count, model->split_levels, read, row,

@@ -1,4 +1,4 @@
-/* Thresholds that can be printed both tidily and truly. */
+/* Thresholds that print as short decimals, without moving any row to the other side. */
 #pragma once
 
 /*
