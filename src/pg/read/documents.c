@@ -7,8 +7,8 @@
 #include "pg/pg_host.h"
 #include "pg/read/result.h"
 #include "pg/read/task.h"
-#include "render/reports.h"
-#include "render/sql.h"
+#include "render/documents/documents.h"
+#include "render/sql/sql.h"
 #include "render/svg/plots.h"
 
 typedef enum Plot {

@@ -8,8 +8,8 @@
 #include "pg/read/result.h"
 #include "pg/read/task.h"
 #include "pg/score/row.h"
-#include "render/summary.h"
-#include "render/value.h"
+#include "render/text/describe.h"
+#include "render/text/value.h"
 
 typedef struct Step {
     int32 node; /* where it leads */

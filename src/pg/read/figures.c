@@ -5,8 +5,8 @@
 #include "pg/pg_host.h"
 #include "pg/read/result.h"
 #include "pg/read/task.h"
-#include "render/ranking.h"
-#include "render/summary.h"
+#include "render/text/describe.h"
+#include "render/text/ranking.h"
 
 PG_FUNCTION_INFO_V1(dtree_cv);
 Datum dtree_cv(PG_FUNCTION_ARGS)

@@ -1,7 +1,7 @@
 /* PostgreSQL's own formatting and quoting, for the renderers. */
 #pragma once
 
-#include "render/writer.h"
+#include "render/text/writer.h"
 
 /* Allocates in the current memory context. */
 const DtFormatter *dt_pg_formatter(void);

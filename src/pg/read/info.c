@@ -5,7 +5,7 @@
 
 #include "pg/json_builder.h"
 #include "pg/model_datum.h"
-#include "render/summary.h"
+#include "render/text/describe.h"
 
 static void add_names(DtJson *json, const char *key, const DtModel *model,
                       const DtVariable *variables, uint32 count)

@@ -8,8 +8,8 @@
 #include "pg/pg_host.h"
 #include "pg/read/result.h"
 #include "pg/read/task.h"
-#include "render/sql.h"
-#include "render/summary.h"
+#include "render/sql/sql.h"
+#include "render/text/describe.h"
 
 static void put_left_levels(DtResult *result, const DtModel *model, const DtSplit *split)
 {

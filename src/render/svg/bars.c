@@ -1,8 +1,8 @@
 #include "render/svg/bars.h"
 
 #include "engine/model/probability.h"
-#include "render/ranking.h"
-#include "render/summary.h"
+#include "render/text/describe.h"
+#include "render/text/ranking.h"
 
 #define MAX_ROWS_WITH_VALUES 10
 #define LEGEND_CHARACTERS 28

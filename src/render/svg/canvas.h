@@ -1,7 +1,7 @@
 /* Drawing in SVG. Styles are attributes, so that a picture can sit inside any page. */
 #pragma once
 
-#include "render/svg/text.h"
+#include "render/svg/font.h"
 
 #define DT_MARGIN 16
 

@@ -1,4 +1,4 @@
-#include "render/walk.h"
+#include "render/text/walk.h"
 
 void dt_walk_start(DtWalk *walk, const DtHost *host, const DtModel *model, int32_t max_depth)
 {

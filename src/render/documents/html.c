@@ -1,9 +1,9 @@
 /* The report page. Its rules fold through <details>, so it needs no script. */
-#include "render/reports.h"
+#include "render/documents/documents.h"
 
-#include "render/html/sections.h"
-#include "render/summary.h"
+#include "render/documents/html.h"
 #include "render/svg/plots.h"
+#include "render/text/describe.h"
 
 /* Browsers flatten elements nested about 500 deep, and crawl on far more rules than this. */
 #define MAX_RULE_DEPTH 200

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "render/constraint.h"
-#include "render/writer.h"
+#include "render/text/constraint.h"
+#include "render/text/writer.h"
 
 /* The rows that take one side of an inner node. */
 void dt_write_sql_branch(DtWriter *out, const DtModel *model, int32_t node, DtSide side);

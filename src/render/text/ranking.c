@@ -1,4 +1,4 @@
-#include "render/ranking.h"
+#include "render/text/ranking.h"
 
 #include <math.h>
 #include <stdlib.h>

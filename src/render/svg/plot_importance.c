@@ -1,8 +1,8 @@
 /* The features' importance, as a bar chart. */
 #include "render/svg/plots.h"
 
-#include "render/ranking.h"
-#include "render/summary.h"
+#include "render/text/describe.h"
+#include "render/text/ranking.h"
 
 #define MAX_BARS 25
 #define ROW_HEIGHT 22

@@ -1,4 +1,4 @@
-#include "render/value.h"
+#include "render/text/value.h"
 
 #include <float.h>
 #include <math.h>

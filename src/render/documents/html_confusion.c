@@ -1,8 +1,8 @@
 /* The confusion matrices of the report page, or for many classes, the commonest mistakes. */
-#include "render/html/sections.h"
+#include "render/documents/html.h"
 
-#include "render/ranking.h"
-#include "render/summary.h"
+#include "render/text/describe.h"
+#include "render/text/ranking.h"
 
 #define MAX_MATRIX_CLASSES 40
 #define MAX_MISTAKES 30

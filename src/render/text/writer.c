@@ -1,4 +1,4 @@
-#include "render/writer.h"
+#include "render/text/writer.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A model as plain text. */
-#include "render/reports.h"
+#include "render/documents/documents.h"
 
-#include "render/summary.h"
+#include "render/text/describe.h"
 
 static void write_node(DtWriter *out, const DtWalk *walk)
 {

@@ -1,7 +1,7 @@
 /* A whole model as one document. */
 #pragma once
 
-#include "render/writer.h"
+#include "render/text/writer.h"
 
 /* The summary and then the indented tree. Each line ends with a newline. */
 void dt_write_print(DtWriter *out, const DtModel *model);

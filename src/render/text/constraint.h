@@ -1,7 +1,7 @@
 /* What the splits on a path, taken together, ask of each feature. */
 #pragma once
 
-#include "render/walk.h"
+#include "render/text/walk.h"
 
 /* One side of one split. */
 typedef struct DtTurn {

@@ -1,10 +1,10 @@
 /* The report page's table of what each target adds to each split. */
-#include "render/html/sections.h"
+#include "render/documents/html.h"
 
 #include <stdlib.h>
 
-#include "render/ranking.h"
-#include "render/summary.h"
+#include "render/text/describe.h"
+#include "render/text/ranking.h"
 
 #define MAX_TARGETS 50
 #define MAX_SPLITS 8

@@ -1,9 +1,9 @@
 /* A node's prediction and size, in words. */
-#include "render/summary.h"
+#include "render/text/describe.h"
 
 #include <float.h>
 
-#include "render/ranking.h"
+#include "render/text/ranking.h"
 
 #define MEAN_DIGITS 4
 #define MEANS_IN_LINE 4

@@ -1,7 +1,7 @@
 /* A feature's values and thresholds, which the model holds as float8, in the feature's own type. */
 #pragma once
 
-#include "render/writer.h"
+#include "render/text/writer.h"
 
 /* The values below a threshold are those below `text`, or if `inclusive`, those up to it. */
 typedef struct DtBound {

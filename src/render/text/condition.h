@@ -1,8 +1,8 @@
 /* Conditions and rules as people read them. sql.h has the ones that run. */
 #pragma once
 
-#include "render/constraint.h"
-#include "render/writer.h"
+#include "render/text/constraint.h"
+#include "render/text/writer.h"
 
 /* How much to spell out. What is left out is marked by "...". */
 typedef struct DtWording {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/model/statistics.h"
-#include "render/condition.h"
+#include "render/text/condition.h"
 
 /* "Classification tree for species". */
 void dt_write_title(DtWriter *out, const DtModel *model, const DtWording *wording);

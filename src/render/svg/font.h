@@ -1,7 +1,7 @@
 /* Measuring and wrapping text without a font at hand. */
 #pragma once
 
-#include "render/writer.h"
+#include "render/text/writer.h"
 
 /* These have the same widths. */
 #define DT_FONT_FAMILY "Helvetica, Arial, 'Liberation Sans', sans-serif"

@@ -1,4 +1,4 @@
-#include "render/svg/text.h"
+#include "render/svg/font.h"
 
 #include <math.h>
 

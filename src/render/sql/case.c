@@ -3,7 +3,7 @@
  * on as the next WHEN of the same CASE. The nested side is never much the larger, so a tree of any
  * depth nests only logarithmically, well within the stack of whatever parses it.
  */
-#include "render/sql.h"
+#include "render/sql/sql.h"
 
 #include "engine/model/statistics.h"
 

@@ -1,9 +1,9 @@
-#include "render/sql.h"
+#include "render/sql/sql.h"
 
 #include <stdlib.h>
 
-#include "render/condition.h"
-#include "render/value.h"
+#include "render/text/condition.h"
+#include "render/text/value.h"
 
 /* Rising indexes into a feature's levels. */
 typedef struct LevelSet {

@@ -5,8 +5,8 @@
  */
 #include "render/svg/plots.h"
 
-#include "render/summary.h"
 #include "render/svg/bars.h"
+#include "render/text/describe.h"
 
 /* By default a small tree is drawn whole, and a larger one is cut well short of that size. */
 #define WHOLE_TREE_LEAVES 32

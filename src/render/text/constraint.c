@@ -1,4 +1,4 @@
-#include "render/constraint.h"
+#include "render/text/constraint.h"
 
 static void add_turn(DtConstraint *constraint, const DtTurn *turn, bool has_surrogates)
 {

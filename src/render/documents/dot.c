@@ -1,8 +1,8 @@
 /* A tree for Graphviz. */
-#include "render/reports.h"
+#include "render/documents/documents.h"
 
-#include "render/summary.h"
 #include "render/svg/canvas.h"
+#include "render/text/describe.h"
 
 /* Graphviz refuses a string of over 16 kB, which these limits keep clear of. */
 static const DtWording dot_wording = {60, 100, 60, false};

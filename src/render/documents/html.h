@@ -1,7 +1,7 @@
 /* The parts of the report page. */
 #pragma once
 
-#include "render/writer.h"
+#include "render/text/writer.h"
 
 /* Writes the markup `open`, then `text` as text, then the markup `close`. Clears `text`. */
 void dt_write_element(DtWriter *out, const char *open, DtWriter *text, const char *close);

@@ -1,5 +1,5 @@
 /* The facts at the head of a report. Each writer leaves its text empty if it has nothing to say. */
-#include "render/summary.h"
+#include "render/text/describe.h"
 
 #include "engine/model/pruning.h"
 

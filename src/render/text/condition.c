@@ -1,8 +1,8 @@
-#include "render/condition.h"
+#include "render/text/condition.h"
 
 #include <string.h>
 
-#include "render/value.h"
+#include "render/text/value.h"
 
 const DtWording dt_full_wording = {DT_UNLIMITED, DT_UNLIMITED, DT_UNLIMITED, false};
 const DtWording dt_line_wording = {150, 512, 200, false};

@@ -2,7 +2,7 @@
 #include "render/svg/plots.h"
 
 #include "engine/model/pruning.h"
-#include "render/summary.h"
+#include "render/text/describe.h"
 
 #define PLOT_LEFT 56
 #define PLOT_TOP 48
