@@ -66,7 +66,7 @@ Datum dtree_svg(PG_FUNCTION_ARGS)
     const DtModel *model = dt_model_from_datum(PG_GETARG_DATUM(0));
     Jsonb *options = PG_GETARG_JSONB_P(1);
     DtWriter out = dt_writer(dt_pg_formatter());
-    DtFigure figure;
+    DtPicture picture;
 
     dt_options_check_keys(options, keys);
 
@@ -75,12 +75,12 @@ Datum dtree_svg(PG_FUNCTION_ARGS)
 
     refuse_unless(plot == PLOT_TREE, options, "max_depth", "\"plot\" is \"tree\"");
     if (plot == PLOT_TREE)
-        figure = dt_plot_tree(out.formatter, model, (int32)max_depth);
+        picture = dt_plot_tree(out.formatter, model, (int32)max_depth);
     else if (plot == PLOT_CV)
-        figure = dt_plot_cv(out.formatter, model);
+        picture = dt_plot_cv(out.formatter, model);
     else
-        figure = dt_plot_importance(out.formatter, model);
-    dt_write_figure(&out, &figure, true);
+        picture = dt_plot_importance(out.formatter, model);
+    dt_write_picture(&out, &picture, true);
     return dt_text_datum(out.text);
 }
 

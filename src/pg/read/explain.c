@@ -11,21 +11,21 @@
 #include "render/text/describe.h"
 #include "render/text/value.h"
 
-typedef struct Step {
+typedef struct Decision {
     int32 node; /* where it leads */
     DtSide side;
     const DtSplit *decider;
-} Step;
+} Decision;
 
 /* Returns the number of steps after the root's, which is steps[0]. */
-static int follow_path(const DtRow *row, Step steps[DT_MAX_DEPTH + 1])
+static int follow_path(const DtRow *row, Decision steps[DT_MAX_DEPTH + 1])
 {
     const DtModel *model = dt_row_model(row);
     int depth = 0;
 
-    steps[0] = (Step){0};
+    steps[0] = (Decision){0};
     for (int32 node = 0; !dt_model_is_leaf(model, node); node = steps[depth].node) {
-        Step *step = &steps[++depth];
+        Decision *step = &steps[++depth];
 
         step->side = dt_route(dt_chosen_split(model, node), model->nodes[node].surrogate_count,
                               model->split_levels, dt_row_value, row, &step->decider);
@@ -52,7 +52,7 @@ static const char *value_text(const DtFormatter *formatter, const DtRow *row, in
 }
 
 /* condition, feature, value, missing */
-static void put_decision(DtResult *result, const DtRow *row, int32 from, const Step *step)
+static void put_decision(DtResult *result, const DtRow *row, int32 from, const Decision *step)
 {
     const DtModel *model = dt_row_model(row);
     const DtSplit *split = dt_chosen_split(model, from);
@@ -101,14 +101,14 @@ Datum dtree_explain(PG_FUNCTION_ARGS)
 {
     const DtRow *row = dt_row_argument(fcinfo);
     const DtModel *model = dt_row_model(row);
-    Step steps[DT_MAX_DEPTH + 1];
+    Decision steps[DT_MAX_DEPTH + 1];
     int depth = follow_path(row, steps);
     int32 label = PG_NARGS() > 2 ? named_class(model, PG_GETARG_TEXT_PP(2))
                                  : dt_node_prediction(model, steps[depth].node).label;
     DtResult result = dt_result_begin(fcinfo);
 
     for (int i = 0; i <= depth; i++) {
-        const Step *step = &steps[i];
+        const Decision *step = &steps[i];
         int32 from = steps[Max(i - 1, 0)].node;
 
         dt_put(&result, Int32GetDatum(i));

@@ -67,32 +67,32 @@ static bool format_time(int64 time, bool with_zone, char *text)
 }
 
 /* This style signs every negative field, so it reads back alike under each IntervalStyle. */
-static bool format_interval(DtMoment moment, char *text)
+static bool format_interval(DtTemporal temporal, char *text)
 {
-    bool fits_days = moment.days >= -PG_INT32_MAX && moment.days <= PG_INT32_MAX;
-    int64 months = fits_days ? 0 : moment.days / DAYS_PER_MONTH;
+    bool fits_days = temporal.days >= -PG_INT32_MAX && temporal.days <= PG_INT32_MAX;
+    int64 months = fits_days ? 0 : temporal.days / DAYS_PER_MONTH;
     struct pg_itm parts;
 
     if (months < -PG_INT32_MAX || months > PG_INT32_MAX)
         return false;
-    interval2itm((Interval){.time = moment.microseconds,
-                            .day = (int32)(moment.days - months * DAYS_PER_MONTH),
+    interval2itm((Interval){.time = temporal.microseconds,
+                            .day = (int32)(temporal.days - months * DAYS_PER_MONTH),
                             .month = (int32)months},
                  &parts);
     EncodeInterval(&parts, INTSTYLE_POSTGRES, text);
     return true;
 }
 
-static bool format_moment(DtValueType type, DtMoment moment, char text[DT_VALUE_BYTES])
+static bool format_temporal(DtValueType type, DtTemporal temporal, char text[DT_VALUE_BYTES])
 {
     int64 microseconds;
 
     if (type == DT_TYPE_DATE)
-        return format_date(moment.days, text);
+        return format_date(temporal.days, text);
     if (type == DT_TYPE_INTERVAL)
-        return format_interval(moment, text);
-    if (pg_mul_s64_overflow(moment.days, USECS_PER_DAY, &microseconds) ||
-        pg_add_s64_overflow(microseconds, moment.microseconds, &microseconds) ||
+        return format_interval(temporal, text);
+    if (pg_mul_s64_overflow(temporal.days, USECS_PER_DAY, &microseconds) ||
+        pg_add_s64_overflow(microseconds, temporal.microseconds, &microseconds) ||
         microseconds == PG_INT64_MIN)
         return false;
     if (type == DT_TYPE_TIME || type == DT_TYPE_TIMETZ)
@@ -143,7 +143,7 @@ const DtFormatter *dt_pg_formatter(void)
     *formatter = (DtFormatter){.host = &dt_pg_host,
                                .float8 = format_float8,
                                .float4 = format_float4,
-                               .moment = format_moment,
+                               .temporal = format_temporal,
                                .write_identifier = write_identifier,
                                .write_literal = write_literal,
                                .has_option = has_option,

@@ -76,10 +76,10 @@ Datum dtree_nodes(PG_FUNCTION_ARGS)
         else
             dt_put_nulls(&result, 1);
         dt_put(&result, Int32GetDatum(walk.depth));
-        dt_put(&result, BoolGetDatum(dt_walk_at_end(&walk)));
+        dt_put(&result, BoolGetDatum(dt_walk_at_tip(&walk)));
         dt_put(&result, Int64GetDatum(node->rows));
         dt_put_figure(&result, node->weight);
-        if (dt_walk_at_end(&walk))
+        if (dt_walk_at_tip(&walk))
             dt_put_nulls(&result, SPLIT_COLUMNS);
         else
             put_split(&result, model, walk.node);
@@ -100,7 +100,7 @@ Datum dtree_rules(PG_FUNCTION_ARGS)
 
     dt_walk_start(&walk, &dt_pg_host, model, DT_MAX_DEPTH);
     while (dt_walk_next(&walk)) {
-        if (!dt_walk_at_end(&walk))
+        if (!dt_walk_at_tip(&walk))
             continue;
 
         DtWriter rule = dt_writer(result.formatter);

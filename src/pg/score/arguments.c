@@ -58,7 +58,7 @@ static DtRow *row_of_cells(DtCallSite *site, Datum model, const NullableDatum *c
     const DtBinding *binding = site->row.binding;
 
     for (int i = 0; i < binding->checked_count; i++) {
-        DtBoundColumn misfit = binding->checked[i];
+        DtCheckedColumn misfit = binding->checked[i];
 
         if (!cells[misfit.column].isnull)
             dt_refuse_value(
@@ -73,7 +73,7 @@ static DtRow *row_of_cells(DtCallSite *site, Datum model, const NullableDatum *c
     return &site->row;
 }
 
-static void take_row_type(DtCallSite *site, Oid type, int32 typmod)
+static void set_shape_from_row_type(DtCallSite *site, Oid type, int32 typmod)
 {
     dt_call_site_reset(site);
 
@@ -97,7 +97,7 @@ static DtRow *row_of_record(DtCallSite *site, Datum model, Datum data)
     int32 typmod = HeapTupleHeaderGetTypMod(header);
 
     if (site->row_type != assign_record_type_identifier(type, typmod))
-        take_row_type(site, type, typmod);
+        set_shape_from_row_type(site, type, typmod);
 
     int count = site->shape.columns.count;
     Datum *values = palloc(count * sizeof(Datum));
@@ -139,7 +139,7 @@ static bool has_keys(const DtCallSite *site, const JsonbValue *keys, int count)
     return true;
 }
 
-static void take_keys(DtCallSite *site, const JsonbValue *keys, int count)
+static void set_shape_from_keys(DtCallSite *site, const JsonbValue *keys, int count)
 {
     dt_call_site_reset(site);
 
@@ -182,7 +182,7 @@ static DtRow *row_of_jsonb(DtCallSite *site, Datum model, Datum data)
         JsonbIteratorNext(&iterator, &values[i], true);
     }
     if (!has_keys(site, keys, count))
-        take_keys(site, keys, count);
+        set_shape_from_keys(site, keys, count);
     dt_call_site_bind(site, model);
 
     const DtBinding *binding = site->row.binding;

@@ -8,12 +8,12 @@
 #include "pg/pg_host.h"
 #include "pg/score/binding.h"
 
-/* One variable's place in the data. */
-typedef struct Place {
+/* One variable's location in the data. */
+typedef struct Location {
     int column;
     int32 element;
     int length; /* of the array that holds the element */
-} Place;
+} Location;
 
 typedef struct Binder {
     const DtModel *model;
@@ -115,25 +115,25 @@ static int find_column(const Binder *binder, const char *name)
     return dt_match_name(name, columns, binder->wanted);
 }
 
-static Place place_by_name(const Binder *binder, int32 variable)
+static Location locate_by_name(const Binder *binder, int32 variable)
 {
     int column = find_column(binder, binder->wanted.names[variable]);
 
     if (column < 0)
         refuse_column(binder, variable, column);
-    return (Place){column, dt_variable(binder->model, variable)->element,
-                   binder->lengths[variable]};
+    return (Location){column, dt_variable(binder->model, variable)->element,
+                      binder->lengths[variable]};
 }
 
-static Place place_by_position(const Binder *binder, int32 variable)
+static Location locate_by_position(const Binder *binder, int32 variable)
 {
     const DtModel *model = binder->model;
     int32 target = variable - (int32)model->feature_count;
 
     if (binder->shape->kind == DT_SHAPE_ELEMENTS)
-        return (Place){.column = variable};
+        return (Location){.column = variable};
     if (target < 0)
-        return (Place){0, variable + 1, (int)model->feature_count};
+        return (Location){0, variable + 1, (int)model->feature_count};
     if (binder->shape->columns.count < 2)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("an array of features has no target"),
@@ -143,10 +143,10 @@ static Place place_by_position(const Binder *binder, int32 variable)
 
     if (model->summary.task == DT_REGRESSION && dt_column_type(binder->shape->types[1], &type) &&
         type.is_array)
-        return (Place){1, target + 1, (int)model->target_count};
+        return (Location){1, target + 1, (int)model->target_count};
     if (model->target_count > 1)
         dt_refuse_length("target", 1, (int)model->target_count);
-    return (Place){.column = 1};
+    return (Location){.column = 1};
 }
 
 static bool type_fits(DtValueType wanted, bool is_class, DtValueType given)
@@ -181,21 +181,21 @@ static DtStorage json_storage(DtValueType type)
 }
 
 /* The elements of one array are neighbours among the variables. */
-static int32 add_array(const Binder *binder, Place place, DtStorage storage)
+static int32 add_array(const Binder *binder, Location location, DtStorage storage)
 {
     DtBinding *binding = binder->binding;
     int32 last = binding->array_count - 1;
 
-    if (last >= 0 && binding->arrays[last].column == place.column &&
-        binding->arrays[last].length == place.length)
+    if (last >= 0 && binding->arrays[last].column == location.column &&
+        binding->arrays[last].length == location.length)
         return last;
     binding->arrays[last + 1] =
-        (DtArrayColumn){place.column, place.length, storage,
-                        dt_to_server(binder->shape->columns.names[place.column])};
+        (DtArrayColumn){location.column, location.length, storage,
+                        dt_to_server(binder->shape->columns.names[location.column])};
     return binding->array_count++;
 }
 
-static void bind_variable(const Binder *binder, int32 variable, Place place)
+static void bind_variable(const Binder *binder, int32 variable, Location location)
 {
     DtBinding *binding = binder->binding;
     DtSlot *slot = &binding->slots[variable];
@@ -213,24 +213,25 @@ static void bind_variable(const Binder *binder, int32 variable, Place place)
     DtColumnType given = {wanted == DT_TYPE_FLOAT4 ? DT_STORED_FLOAT4 : DT_STORED_FLOAT8,
                           DT_TYPE_FLOAT, true};
 
-    if (is_json && place.element == 0) {
+    if (is_json && location.element == 0) {
         *slot = (DtSlot){binding->checked_count, 0, json_storage(wanted), wanted,
                          .may_be_padded = wanted == DT_TYPE_TEXT};
-        binding->checked[binding->checked_count++] = (DtBoundColumn){place.column, variable};
-    } else if ((!is_json && !dt_column_type(binder->shape->types[place.column], &given)) ||
-               given.is_array != (place.element > 0) || !type_fits(wanted, is_class, given.value)) {
+        binding->checked[binding->checked_count++] = (DtCheckedColumn){location.column, variable};
+    } else if ((!is_json && !dt_column_type(binder->shape->types[location.column], &given)) ||
+               given.is_array != (location.element > 0) ||
+               !type_fits(wanted, is_class, given.value)) {
         /* Not yet an error, since a plain NULL in a select list has type text. */
-        *slot = (DtSlot){place.column, 0, DT_STORED_FLOAT8, wanted};
-        binding->checked[binding->checked_count++] = (DtBoundColumn){place.column, variable};
+        *slot = (DtSlot){location.column, 0, DT_STORED_FLOAT8, wanted};
+        binding->checked[binding->checked_count++] = (DtCheckedColumn){location.column, variable};
         if (is_json)
             dt_refuse_value(binding, variable, "in JSON");
-    } else if (place.element > 0) {
-        *slot = (DtSlot){add_array(binder, place, given.storage), place.element, DT_STORED_FLOAT8,
-                         wanted};
+    } else if (location.element > 0) {
+        *slot = (DtSlot){add_array(binder, location, given.storage), location.element,
+                         DT_STORED_FLOAT8, wanted};
     } else {
-        *slot = (DtSlot){place.column, 0, given.storage, wanted};
+        *slot = (DtSlot){location.column, 0, given.storage, wanted};
         if (wanted == DT_TYPE_ENUM && given.storage == DT_STORED_ENUM)
-            slot->enum_type = getBaseType(binder->shape->types[place.column]);
+            slot->enum_type = getBaseType(binder->shape->types[location.column]);
     }
 }
 
@@ -277,7 +278,7 @@ DtBinding *dt_bind(const DtCachedModel *cached, const DtShape *shape, bool with_
     *binding = (DtBinding){.cached = cached,
                            .slots = palloc0(count * sizeof(DtSlot)),
                            .arrays = palloc((count + 1) * sizeof(DtArrayColumn)),
-                           .checked = palloc(count * sizeof(DtBoundColumn))};
+                           .checked = palloc(count * sizeof(DtCheckedColumn))};
     if (by_name)
         prepare_names(&binder, features + (int32)model->target_count);
     else
@@ -287,14 +288,14 @@ DtBinding *dt_bind(const DtCachedModel *cached, const DtShape *shape, bool with_
     DtColumnType type;
 
     if (shape->kind == DT_SHAPE_ARRAY && dt_column_type(shape->types[0], &type))
-        add_array(&binder, (Place){0, 1, features}, type.storage);
+        add_array(&binder, (Location){0, 1, features}, type.storage);
 
     for (int32 variable = 0; variable < count; variable++) {
         CHECK_FOR_INTERRUPTS();
         if (variable >= features || cached->scorer.uses_feature[variable])
             bind_variable(&binder, variable,
-                          by_name ? place_by_name(&binder, variable)
-                                  : place_by_position(&binder, variable));
+                          by_name ? locate_by_name(&binder, variable)
+                                  : locate_by_position(&binder, variable));
     }
     return binding;
 }

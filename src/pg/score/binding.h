@@ -35,10 +35,10 @@ typedef struct DtArrayColumn {
     const char *name; /* in the server's encoding */
 } DtArrayColumn;
 
-typedef struct DtBoundColumn {
+typedef struct DtCheckedColumn {
     int column;
     int32 variable;
-} DtBoundColumn;
+} DtCheckedColumn;
 
 typedef struct DtBinding {
     const DtCachedModel *cached;
@@ -47,7 +47,7 @@ typedef struct DtBinding {
     int array_count;
 
     /* Looked at in each row: JSON values, to convert; or columns whose type can only be NULL. */
-    DtBoundColumn *checked;
+    DtCheckedColumn *checked;
     int checked_count;
 
     Datum *leaf_answers; /* for answers that are slow to build; NULL until one is kept */

@@ -53,7 +53,7 @@ static void remember(DtCallSite *site, DtDigest key, DtBinding *binding)
     known->binding = binding;
 }
 
-static void follow_cache(DtCallSite *site)
+static void forget_if_evicted(DtCallSite *site)
 {
     if (site->generation != dt_model_cache_generation) {
         drop_bindings(site);
@@ -65,7 +65,7 @@ static void follow_cache(DtCallSite *site)
 static DtBinding *bind_new_model(DtCallSite *site, const DtCachedModel *cached, DtDigest key)
 {
     /* Loading this model may have dropped others. */
-    follow_cache(site);
+    forget_if_evicted(site);
     if (MemoryContextMemAllocated(site->binding_memory, true) > MAX_BINDING_BYTES)
         drop_bindings(site);
 
@@ -91,7 +91,7 @@ static pg_noinline void change_model(DtCallSite *site, Datum model)
 {
     DtDigest key = dt_model_key(model);
 
-    follow_cache(site);
+    forget_if_evicted(site);
 
     bool same_model = site->model != NULL && memcmp(&key, &site->model_key, sizeof(key)) == 0;
 

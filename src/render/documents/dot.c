@@ -8,7 +8,7 @@
 static const DtWording dot_wording = {60, 100, 60, false};
 
 /* Writes `text` as a label, and clears it. Graphviz reads entities, and backslashes as escapes. */
-static void write_label(DtWriter *out, DtWriter *text, DtWriter *markup)
+static void write_label_attribute(DtWriter *out, DtWriter *text, DtWriter *markup)
 {
     dt_write_markup(markup, text->text);
     dt_write(out, "label=\"");
@@ -33,7 +33,7 @@ void dt_write_dot(DtWriter *out, const DtModel *model)
 
     dt_write(out, "digraph dtree {\n  graph [fontname=Helvetica, ordering=out, labelloc=t, ");
     dt_write_title(&text, model, &dot_wording);
-    write_label(out, &text, &markup);
+    write_label_attribute(out, &text, &markup);
     dt_write(out, "];\n"
                   "  node [fontname=Helvetica, fontsize=11, shape=box, style=\"rounded,filled\", "
                   "color=\"" DT_MUTED "\", fillcolor=white];\n"
@@ -46,8 +46,8 @@ void dt_write_dot(DtWriter *out, const DtModel *model)
         dt_write(&text, "\n");
         dt_write_node_size(&text, model, walk.node);
         dt_writef(out, "  %d [", walk.node + 1);
-        write_label(out, &text, &markup);
-        if (dt_walk_at_end(&walk))
+        write_label_attribute(out, &text, &markup);
+        if (dt_walk_at_tip(&walk))
             dt_writef(out, ", fillcolor=\"%s40\"",
                       dt_series_color(DT_MAX(dt_node_prediction(model, walk.node).label, 0)));
         dt_write(out, "];\n");
@@ -59,7 +59,7 @@ void dt_write_dot(DtWriter *out, const DtModel *model)
         dt_write_last_branch(&text, &walk, &dot_wording);
         dt_write(&text, "  ");
         dt_writef(out, "  %d -> %d [", walk.path[walk.depth - 1] + 1, walk.node + 1);
-        write_label(out, &text, &markup);
+        write_label_attribute(out, &text, &markup);
         dt_write(out, "];\n");
     }
     dt_write(out, "}");

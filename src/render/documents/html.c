@@ -7,10 +7,10 @@
 
 /* Browsers flatten elements nested about 500 deep, and crawl on far more rules than this. */
 #define MAX_RULE_DEPTH 200
-#define MAX_RULE_ENDS 5000
+#define MAX_RULE_TIPS 5000
 
 /* The rules start unfolded as far as this many branch ends. */
-#define OPEN_RULE_ENDS 32
+#define OPEN_RULE_TIPS 32
 
 /* A wide picture shrinks this far to fit the page, and then scrolls. */
 #define LEAST_SCALE 0.7
@@ -87,12 +87,12 @@ static void write_ties(DtWriter *text, const DtModel *model, int32_t node)
     }
 }
 
-static void write_rule(DtWriter *out, DtWriter *text, const DtWalk *walk, const int32_t *leaves)
+static void write_node(DtWriter *out, DtWriter *text, const DtWalk *walk, const int32_t *leaves)
 {
     dt_writef(out, "<small>[%d]</small> ", walk->node + 1);
     dt_write_last_branch(text, walk, &dt_line_wording);
     dt_write_element(out, "", text, " ");
-    if (dt_walk_at_end(walk)) {
+    if (dt_walk_at_tip(walk)) {
         dt_write_prediction(text, walk->model, walk->node, &dt_line_wording);
         dt_write_element(out, "&rarr; <b>", text, "</b> ");
     }
@@ -109,8 +109,8 @@ static void write_rules(DtWriter *out, const DtModel *model)
 {
     const DtHost *host = out->formatter->host;
     const int32_t *leaves = dt_count_leaves(host, model);
-    int32_t depth = dt_depth_that_fits(host, model, MAX_RULE_ENDS, MAX_RULE_DEPTH);
-    int32_t open_depth = dt_depth_that_fits(host, model, OPEN_RULE_ENDS, depth);
+    int32_t depth = dt_depth_that_fits(host, model, MAX_RULE_TIPS, MAX_RULE_DEPTH);
+    int32_t open_depth = dt_depth_that_fits(host, model, OPEN_RULE_TIPS, depth);
     DtWriter text = dt_writer(out->formatter);
     bool is_cut = false;
     DtWalk walk;
@@ -118,14 +118,14 @@ static void write_rules(DtWriter *out, const DtModel *model)
     dt_write(out, "<h2>Rules</h2>\n<div class=\"rules\">\n");
     dt_walk_start(&walk, host, model, depth);
     while (dt_walk_next(&walk)) {
-        if (!dt_walk_at_end(&walk)) {
+        if (!dt_walk_at_tip(&walk)) {
             dt_writef(out, "<details%s><summary>", walk.depth < open_depth ? " open" : "");
-            write_rule(out, &text, &walk, leaves);
+            write_node(out, &text, &walk, leaves);
             dt_write(out, "</summary>\n");
             continue;
         }
         dt_write(out, "<p>");
-        write_rule(out, &text, &walk, leaves);
+        write_node(out, &text, &walk, leaves);
         dt_write(out, "</p>\n");
         is_cut |= leaves[walk.node] > 1;
 
@@ -141,10 +141,10 @@ static void write_rules(DtWriter *out, const DtModel *model)
                   depth);
 }
 
-static void write_panel(DtWriter *out, DtFigure figure)
+static void write_panel(DtWriter *out, DtPicture picture)
 {
-    dt_writef(out, "<div><div style=\"min-width:%.0fpx\">", LEAST_SCALE * figure.width);
-    dt_write_figure(out, &figure, false);
+    dt_writef(out, "<div><div style=\"min-width:%.0fpx\">", LEAST_SCALE * picture.width);
+    dt_write_picture(out, &picture, false);
     dt_write(out, "</div></div>\n");
 }
 
@@ -152,7 +152,7 @@ void dt_write_html(DtWriter *out, const DtModel *model)
 {
     const DtFormatter *formatter = out->formatter;
     DtWriter text = dt_writer(formatter);
-    DtFigure tree = dt_plot_tree(formatter, model, DT_FITTING_DEPTH);
+    DtPicture tree = dt_plot_tree(formatter, model, DT_FITTING_DEPTH);
 
     /* The page has the same title. */
     dt_writer_clear(&tree.title);

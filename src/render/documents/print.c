@@ -15,7 +15,7 @@ static void write_node(DtWriter *out, const DtWalk *walk)
     }
     dt_writef(out, "[%d] ", walk->node + 1);
     dt_write_last_branch(out, walk, &dt_line_wording);
-    if (dt_walk_at_end(walk)) {
+    if (dt_walk_at_tip(walk)) {
         dt_write(out, " -> ");
         dt_write_prediction(out, walk->model, walk->node, &dt_line_wording);
     }

@@ -50,8 +50,8 @@ static void write_operand(DtWriter *out, const DtModel *model, int32_t feature)
     dt_write(out, dt_is_text(type) ? "::text COLLATE \"C\"" : "");
 }
 
-static void write_about(DtWriter *out, const DtModel *model, int32_t feature, const char *before,
-                        const char *after)
+static void write_column_between(DtWriter *out, const DtModel *model, int32_t feature,
+                                 const char *before, const char *after)
 {
     dt_write(out, before);
     write_column(out, model, feature);
@@ -61,7 +61,7 @@ static void write_about(DtWriter *out, const DtModel *model, int32_t feature, co
 /* Writes " < bound", or its opposite. A float8 bound makes any kind of number compare as float8. */
 static void write_comparison(DtWriter *out, DtValueType type, double threshold, bool below)
 {
-    static const char *const moment_types[] = {
+    static const char *const temporal_types[] = {
         [DT_TYPE_DATE] = "date",
         [DT_TYPE_TIMESTAMP] = "timestamp",
         [DT_TYPE_TIMESTAMPTZ] = "timestamptz",
@@ -69,8 +69,8 @@ static void write_comparison(DtWriter *out, DtValueType type, double threshold, 
         [DT_TYPE_INTERVAL] = "interval",
     };
     bool as_number = dt_is_number(type) || type == DT_TYPE_TIMETZ;
-    DtBound bound = as_number ? dt_tidy_bound(out->formatter, DT_TYPE_FLOAT, threshold)
-                              : dt_exact_moment_bound(out->formatter, type, threshold);
+    DtThresholdText bound = as_number ? dt_threshold_text(out->formatter, DT_TYPE_FLOAT, threshold)
+                                      : dt_exact_threshold_text(out->formatter, type, threshold);
 
     if (below)
         dt_write(out, bound.inclusive ? " <= " : " < ");
@@ -79,7 +79,7 @@ static void write_comparison(DtWriter *out, DtValueType type, double threshold, 
     if (as_number)
         dt_write_sql_float8(out, bound.inclusive ? nextafter(threshold, -INFINITY) : threshold);
     else
-        dt_writef(out, "'%s'::%s", bound.text, moment_types[type]);
+        dt_writef(out, "'%s'::%s", bound.text, temporal_types[type]);
 }
 
 /* The bounds alone; there must be one. SQL puts NaN above every number. */
@@ -113,9 +113,9 @@ static void write_range_or_missing(DtWriter *out, const DtModel *model,
         write_bounds(out, model, constraint);
         dt_write(out, " OR ");
     }
-    write_about(out, model, feature, "", " IS NULL");
+    write_column_between(out, model, feature, "", " IS NULL");
     if (has_upper && dt_is_number(model->features[feature].type))
-        write_about(out, model, feature, " OR ", " = 'NaN'::float8");
+        write_column_between(out, model, feature, " OR ", " = 'NaN'::float8");
     dt_write(out, ")");
 }
 
@@ -127,11 +127,12 @@ static void write_range(DtWriter *out, const DtModel *model, const DtConstraint 
     if (dt_range_is_empty(constraint)) {
         dt_write(out, "false");
     } else if (isnan(constraint->upper) && constraint->lower == -INFINITY) {
-        write_about(out, model, feature, "", may_be_nan ? " <> 'NaN'::float8" : " IS NOT NULL");
+        write_column_between(out, model, feature, "",
+                             may_be_nan ? " <> 'NaN'::float8" : " IS NOT NULL");
     } else {
         write_bounds(out, model, constraint);
         if (isnan(constraint->upper) && may_be_nan)
-            write_about(out, model, feature, " AND ", " <> 'NaN'::float8");
+            write_column_between(out, model, feature, " AND ", " <> 'NaN'::float8");
     }
 }
 
@@ -197,18 +198,18 @@ static int compare_levels(const void *a, const void *b)
 }
 
 /* Where unlisted levels pass: those that some turn sends the other way. */
-static LevelSet stopped_levels(const DtHost *host, const DtModel *model,
-                               const DtConstraint *constraint)
+static LevelSet excluded_levels(const DtHost *host, const DtModel *model,
+                                const DtConstraint *constraint)
 {
     LevelSet set = {0};
     size_t capacity = 0;
 
     for (const DtTurn *turn = constraint->last; turn != NULL; turn = turn->earlier) {
-        DtSpan stopped = dt_side_levels(turn->split, dt_other_side(turn->side));
+        DtSpan excluded = dt_side_levels(turn->split, dt_other_side(turn->side));
 
         set.levels =
-            dt_reserve(host, set.levels, &capacity, set.count + stopped.count, sizeof(uint32_t));
-        for (uint32_t i = stopped.start; i < stopped.start + stopped.count; i++)
+            dt_reserve(host, set.levels, &capacity, set.count + excluded.count, sizeof(uint32_t));
+        for (uint32_t i = excluded.start; i < excluded.start + excluded.count; i++)
             set.levels[set.count++] = model->split_levels[i];
     }
     if (set.count > 1 && constraint->last->earlier != NULL)
@@ -219,7 +220,7 @@ static LevelSet stopped_levels(const DtHost *host, const DtModel *model,
 static void write_category(DtWriter *out, const DtModel *model, const DtConstraint *constraint)
 {
     const DtHost *host = out->formatter->host;
-    LevelSet set = constraint->passes_missing ? stopped_levels(host, model, constraint)
+    LevelSet set = constraint->passes_missing ? excluded_levels(host, model, constraint)
                                               : passing_levels(host, model, constraint);
 
     if (set.count == 0) {
@@ -227,7 +228,7 @@ static void write_category(DtWriter *out, const DtModel *model, const DtConstrai
     } else if (constraint->passes_missing) {
         dt_write(out, "(");
         write_membership(out, model, constraint->feature, set, true);
-        write_about(out, model, constraint->feature, " OR ", " IS NULL)");
+        write_column_between(out, model, constraint->feature, " OR ", " IS NULL)");
     } else {
         write_membership(out, model, constraint->feature, set, false);
     }
@@ -245,12 +246,13 @@ static void write_constraint(DtWriter *out, const DtModel *model, const DtConstr
 }
 
 /* Whether one split sends a row to `side`; NULL when it cannot place the row. */
-static void write_verdict(DtWriter *out, const DtModel *model, const DtSplit *split, DtSide side)
+static void write_goes_to_side(DtWriter *out, const DtModel *model, const DtSplit *split,
+                               DtSide side)
 {
     DtValueType type = model->features[split->feature].type;
 
     if (dt_is_number(type)) {
-        write_about(out, model, split->feature, "NULLIF(", "::float8, 'NaN')");
+        write_column_between(out, model, split->feature, "NULLIF(", "::float8, 'NaN')");
         write_comparison(out, type, split->threshold, (side == DT_LEFT) != split->reversed);
         return;
     }
@@ -286,7 +288,7 @@ void dt_write_sql_branch(DtWriter *out, const DtModel *model, int32_t node, DtSi
     }
     dt_write(out, "COALESCE(");
     for (uint32_t i = 0; i <= surrogates; i++) {
-        write_verdict(out, model, split + i, side);
+        write_goes_to_side(out, model, split + i, side);
         dt_write(out, ", ");
     }
     dt_write(out, side == dt_missing_side(split) ? "true)" : "false)");

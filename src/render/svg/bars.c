@@ -175,7 +175,7 @@ void dt_draw_bars(DtWriter *out, const DtBars *bars, int32_t node, double left, 
         if (i % 2 == 0)
             dt_draw_box(out, left, y, width, bars->row_height, DT_WASH);
         if (row->low < 0)
-            dt_draw_line(out, zero, y, zero, y + bars->row_height, DT_RULE, false);
+            dt_draw_line(out, zero, y, zero, y + bars->row_height, DT_OUTLINE, false);
         if (fabs(end - zero) >= LEAST_BAR)
             dt_draw_box(out, fmin(zero, end), y + 2.5, fabs(end - zero), bars->row_height - 5,
                         dt_series_color(i));

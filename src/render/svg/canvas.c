@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#define MIN_FIGURE_WIDTH 400
+#define MIN_PICTURE_WIDTH 400
 #define MAX_CAPTION_WIDTH 900
 #define BLOCK_GAP 14
 
@@ -80,25 +80,25 @@ double dt_fraction(double value, double low, double high)
     return fmin(fmax((value - low) / (high - low), 0), 1);
 }
 
-DtFigure dt_figure(const DtFormatter *formatter)
+DtPicture dt_picture(const DtFormatter *formatter)
 {
-    return (DtFigure){.title = dt_writer(formatter),
-                      .subtitle = dt_writer(formatter),
-                      .drawing = dt_writer(formatter),
-                      .caption = dt_writer(formatter)};
+    return (DtPicture){.title = dt_writer(formatter),
+                       .subtitle = dt_writer(formatter),
+                       .drawing = dt_writer(formatter),
+                       .caption = dt_writer(formatter)};
 }
 
-void dt_write_figure(DtWriter *out, const DtFigure *figure, bool standalone)
+void dt_write_picture(DtWriter *out, const DtPicture *picture, bool standalone)
 {
     const DtFormatter *formatter = out->formatter;
-    double width = fmax(figure->width, MIN_FIGURE_WIDTH);
-    DtParagraph title = dt_wrap(formatter, figure->title.text, &title_font, width);
-    DtParagraph subtitle = dt_wrap(formatter, figure->subtitle.text, &subtitle_font, width);
+    double width = fmax(picture->width, MIN_PICTURE_WIDTH);
+    DtParagraph title = dt_wrap(formatter, picture->title.text, &title_font, width);
+    DtParagraph subtitle = dt_wrap(formatter, picture->subtitle.text, &subtitle_font, width);
     DtParagraph caption =
-        dt_wrap(formatter, figure->caption.text, &dt_small_font, fmin(width, MAX_CAPTION_WIDTH));
+        dt_wrap(formatter, picture->caption.text, &dt_small_font, fmin(width, MAX_CAPTION_WIDTH));
     double subtitle_top = DT_MARGIN + dt_paragraph_height(&title) + 2;
     double drawing_top = subtitle_top + dt_paragraph_height(&subtitle) + BLOCK_GAP;
-    double caption_top = drawing_top + figure->height + (caption.line_count > 0 ? BLOCK_GAP : 0);
+    double caption_top = drawing_top + picture->height + (caption.line_count > 0 ? BLOCK_GAP : 0);
     double full_width = ceil(width) + 2 * DT_MARGIN;
     double full_height = ceil(caption_top + dt_paragraph_height(&caption)) + DT_MARGIN;
 
@@ -107,14 +107,14 @@ void dt_write_figure(DtWriter *out, const DtFigure *figure, bool standalone)
               "font-family=\"" DT_FONT_FAMILY "\">\n<title>",
               standalone ? " xmlns=\"http://www.w3.org/2000/svg\"" : "", full_width, full_height,
               full_width, full_height);
-    dt_write_markup(out, figure->title.length > 0 ? figure->title.text : figure->subtitle.text);
+    dt_write_markup(out, picture->title.length > 0 ? picture->title.text : picture->subtitle.text);
     dt_write(out, "</title>\n");
     dt_draw_box(out, 0, 0, full_width, full_height, DT_PAPER);
     dt_draw_paragraph(out, DT_MARGIN, DT_MARGIN, &title, DT_ANCHOR_START);
     dt_draw_paragraph(out, DT_MARGIN, subtitle_top, &subtitle, DT_ANCHOR_START);
     dt_writef(out, "<g transform=\"translate(%.0f %.0f)\">\n",
-              DT_MARGIN + (width - figure->width) / 2, drawing_top);
-    dt_write(out, figure->drawing.text);
+              DT_MARGIN + (width - picture->width) / 2, drawing_top);
+    dt_write(out, picture->drawing.text);
     dt_end_group(out);
     dt_draw_paragraph(out, DT_MARGIN, caption_top, &caption, DT_ANCHOR_START);
     dt_write(out, "</svg>");

@@ -7,7 +7,7 @@
 
 #define DT_INK "#1f2933"
 #define DT_MUTED "#5f6b76"
-#define DT_RULE "#aab3bc"
+#define DT_OUTLINE "#aab3bc"
 #define DT_FAINT "#e4e8ec"
 #define DT_WASH "#f4f6f8"
 #define DT_PAPER "#ffffff"
@@ -45,16 +45,16 @@ void dt_end_group(DtWriter *out);
 double dt_fraction(double value, double low, double high);
 
 /* A drawing, with its origin at its top left, and the words around it. Texts may be empty. */
-typedef struct DtFigure {
+typedef struct DtPicture {
     DtWriter title;
     DtWriter subtitle;
     DtWriter drawing;
     DtWriter caption;
     double width; /* of the drawing */
     double height;
-} DtFigure;
+} DtPicture;
 
-DtFigure dt_figure(const DtFormatter *formatter);
+DtPicture dt_picture(const DtFormatter *formatter);
 
 /* A picture inside an HTML page needs no namespace. */
-void dt_write_figure(DtWriter *out, const DtFigure *figure, bool standalone);
+void dt_write_picture(DtWriter *out, const DtPicture *picture, bool standalone);

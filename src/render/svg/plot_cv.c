@@ -304,30 +304,30 @@ static double draw_chart(Chart *chart)
     return bottom + 40;
 }
 
-DtFigure dt_plot_cv(const DtFormatter *formatter, const DtModel *model)
+DtPicture dt_plot_cv(const DtFormatter *formatter, const DtModel *model)
 {
-    DtFigure figure = dt_figure(formatter);
-    Chart chart = {.out = &figure.drawing,
+    DtPicture picture = dt_picture(formatter);
+    Chart chart = {.out = &picture.drawing,
                    .model = model,
                    .end = model->sizes + model->size_count,
                    .is_spaced = model->size_count <= MAX_SPACED_SIZES};
 
-    dt_write(&figure.title, "Error by size of tree");
+    dt_write(&picture.title, "Error by size of tree");
     if (model->summary.folds > 0) {
-        dt_write(&figure.subtitle, "Cross-validation: ");
-        dt_write_folds(&figure.subtitle, model);
+        dt_write(&picture.subtitle, "Cross-validation: ");
+        dt_write_folds(&picture.subtitle, model);
     } else {
-        dt_write(&figure.subtitle, "The tree was not cross-validated.");
+        dt_write(&picture.subtitle, "The tree was not cross-validated.");
     }
     if (model->sizes[0].cost == 0) {
-        dt_write(&figure.caption, "The root alone makes no error, so there is no curve to draw.");
-        return figure;
+        dt_write(&picture.caption, "The root alone makes no error, so there is no curve to draw.");
+        return picture;
     }
-    figure.width = PLOT_LEFT + PLOT_WIDTH + TICK_GAP;
-    figure.height = draw_chart(&chart);
+    picture.width = PLOT_LEFT + PLOT_WIDTH + TICK_GAP;
+    picture.height = draw_chart(&chart);
     if (!dt_keeps_least_error(model))
-        dt_write(&figure.caption, "The minimum lies beyond the subtrees that the model keeps.");
+        dt_write(&picture.caption, "The minimum lies beyond the subtrees that the model keeps.");
     else if (model->summary.truncated)
-        dt_write(&figure.caption, "The model does not keep the larger subtrees.");
-    return figure;
+        dt_write(&picture.caption, "The model does not keep the larger subtrees.");
+    return picture;
 }

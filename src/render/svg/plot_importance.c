@@ -29,11 +29,11 @@ static void write_caption(DtWriter *out, const DtModel *model, uint32_t drawn, u
     }
 }
 
-DtFigure dt_plot_importance(const DtFormatter *formatter, const DtModel *model)
+DtPicture dt_plot_importance(const DtFormatter *formatter, const DtModel *model)
 {
     const double *importances = dt_importances(formatter->host, model);
     const DtRanked *ranked = dt_rank(formatter->host, importances, model->feature_count);
-    DtFigure figure = dt_figure(formatter);
+    DtPicture picture = dt_picture(formatter);
     DtWriter names[MAX_BARS];
     double left = 0;
     uint32_t used = 0;
@@ -55,22 +55,22 @@ DtFigure dt_plot_importance(const DtFormatter *formatter, const DtModel *model)
         DtWriter value = dt_writer(formatter);
 
         dt_write_percent(&value, ranked[i].value);
-        dt_begin_group(&figure.drawing, dt_feature_name(model, ranked[i].index));
-        dt_draw_text(&figure.drawing, left - GAP, middle, &dt_label_font, DT_ANCHOR_END,
+        dt_begin_group(&picture.drawing, dt_feature_name(model, ranked[i].index));
+        dt_draw_text(&picture.drawing, left - GAP, middle, &dt_label_font, DT_ANCHOR_END,
                      names[i].text);
-        dt_draw_box(&figure.drawing, left, middle - BAR_HEIGHT / 2.0, length, BAR_HEIGHT,
+        dt_draw_box(&picture.drawing, left, middle - BAR_HEIGHT / 2.0, length, BAR_HEIGHT,
                     dt_series_color(0));
-        dt_draw_text(&figure.drawing, left + length + GAP, middle, &dt_small_font, DT_ANCHOR_START,
+        dt_draw_text(&picture.drawing, left + length + GAP, middle, &dt_small_font, DT_ANCHOR_START,
                      value.text);
-        dt_end_group(&figure.drawing);
+        dt_end_group(&picture.drawing);
     }
-    figure.width = left + LONGEST_BAR + GAP + VALUE_WIDTH;
-    figure.height = drawn * ROW_HEIGHT;
+    picture.width = left + LONGEST_BAR + GAP + VALUE_WIDTH;
+    picture.height = drawn * ROW_HEIGHT;
 
-    dt_write(&figure.title, "Importance of the features");
-    dt_write(&figure.subtitle, "Share of the fall in impurity");
+    dt_write(&picture.title, "Importance of the features");
+    dt_write(&picture.subtitle, "Share of the fall in impurity");
     if (model->summary.missing == DT_MISSING_SURROGATE)
-        dt_write(&figure.subtitle, ", with credit for surrogate splits");
-    write_caption(&figure.caption, model, drawn, used);
-    return figure;
+        dt_write(&picture.subtitle, ", with credit for surrogate splits");
+    write_caption(&picture.caption, model, drawn, used);
+    return picture;
 }

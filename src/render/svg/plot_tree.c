@@ -10,11 +10,11 @@
 
 /* By default a small tree is drawn whole, and a larger one is cut well short of that size. */
 #define WHOLE_TREE_LEAVES 32
-#define CUT_TREE_ENDS 20
+#define CUT_TREE_TIPS 20
 #define CUT_TREE_DEPTH 10
 
 /* Whatever depth is asked for. */
-#define MAX_ENDS 2048
+#define MAX_TIPS 2048
 
 /* Columns widen to hold their labels, until the picture is about this wide. */
 #define PAGE_WIDTH 1100
@@ -34,7 +34,7 @@ typedef struct Place {
     int32_t node;
     int32_t depth;
     int32_t parent; /* its place; -1 for the root */
-    bool is_end;
+    bool is_tip;
     double x;
     const char *branch; /* the condition that leads here */
     const char *tooltip;
@@ -49,8 +49,8 @@ typedef struct Layout {
     const int32_t *leaves;
     Place *places; /* in preorder */
     int32_t place_count;
-    int32_t *ends; /* their nodes */
-    int32_t end_count;
+    int32_t *tips; /* their nodes */
+    int32_t tip_count;
     DtBars bars;
     double column; /* a card's width */
     double fork_y[DT_MAX_DEPTH + 1];
@@ -74,7 +74,7 @@ static Place describe_place(const DtFormatter *formatter, const DtWalk *walk)
     dt_write_node_size(&tooltip, walk->model, walk->node);
     return (Place){.node = walk->node,
                    .depth = walk->depth,
-                   .is_end = dt_walk_at_end(walk),
+                   .is_tip = dt_walk_at_tip(walk),
                    .branch = branch.text,
                    .tooltip = tooltip.text};
 }
@@ -82,12 +82,12 @@ static Place describe_place(const DtFormatter *formatter, const DtWalk *walk)
 static void collect_places(Layout *layout, int32_t depth)
 {
     const DtHost *host = layout->formatter->host;
-    int32_t most_ends = DT_MIN(layout->leaves[0], MAX_ENDS);
+    int32_t most_tips = DT_MIN(layout->leaves[0], MAX_TIPS);
     int32_t place_at[DT_MAX_DEPTH + 1] = {0};
     DtWalk walk;
 
-    layout->places = DT_NEW(host, Place, 2 * most_ends);
-    layout->ends = DT_NEW(host, int32_t, most_ends);
+    layout->places = DT_NEW(host, Place, 2 * most_tips);
+    layout->tips = DT_NEW(host, int32_t, most_tips);
     dt_walk_start(&walk, host, layout->model, depth);
     while (dt_walk_next(&walk)) {
         Place place = describe_place(layout->formatter, &walk);
@@ -95,8 +95,8 @@ static void collect_places(Layout *layout, int32_t depth)
         place.parent = walk.depth > 0 ? place_at[walk.depth - 1] : -1;
         place_at[walk.depth] = layout->place_count;
         layout->places[layout->place_count++] = place;
-        if (place.is_end)
-            layout->ends[layout->end_count++] = walk.node;
+        if (place.is_tip)
+            layout->tips[layout->tip_count++] = walk.node;
     }
 }
 
@@ -123,13 +123,13 @@ static const char *note_text(const Layout *layout, const Place *place)
     int32_t label = dt_node_prediction(model, place->node).label;
     DtWriter text = dt_writer(layout->formatter);
 
-    if (place->is_end && model->class_count > 1 && layout->bars.value_width == 0) {
+    if (place->is_tip && model->class_count > 1 && layout->bars.value_width == 0) {
         dt_write_percent(&text, dt_class_probability(model, place->node, label));
         dt_write(&text, "\n");
     }
     dt_write(&text, "n = ");
     dt_write_integer(&text, model->nodes[place->node].rows);
-    if (place->is_end && layout->leaves[place->node] > 1) {
+    if (place->is_tip && layout->leaves[place->node] > 1) {
         dt_write(&text, "\n");
         dt_write_count(&text, layout->leaves[place->node], "leaf", "leaves");
     }
@@ -138,15 +138,15 @@ static const char *note_text(const Layout *layout, const Place *place)
 
 static double column_width(const Layout *layout)
 {
-    double page_share = (PAGE_WIDTH - layout->bars.legend_width) / layout->end_count - COLUMN_GAP;
+    double page_share = (PAGE_WIDTH - layout->bars.legend_width) / layout->tip_count - COLUMN_GAP;
     double limit = fmin(fmax(page_share, CROWDED_COLUMN), MAX_COLUMN);
     double needed = fmax(dt_bars_min_width(&layout->bars), MIN_COLUMN);
     double wanted = page_share / 2;
 
     for (const Place *place = layout->places; place < layout->places + layout->place_count;
          place++) {
-        wanted = fmax(wanted, dt_text_width(place->branch, &dt_label_font) / (2 - place->is_end));
-        if (place->is_end) {
+        wanted = fmax(wanted, dt_text_width(place->branch, &dt_label_font) / (2 - place->is_tip));
+        if (place->is_tip) {
             double heading = dt_text_width(heading_text(layout, place->node), &dt_strong_font);
 
             /* A label may be wrapped, but a number may not. */
@@ -163,9 +163,9 @@ static void wrap_texts(Layout *layout)
     const DtFormatter *formatter = layout->formatter;
 
     for (Place *place = layout->places; place < layout->places + layout->place_count; place++) {
-        double room = place->is_end ? layout->column : 2 * layout->column;
+        double room = place->is_tip ? layout->column : 2 * layout->column;
         double card_room = room - 2 * CARD_PADDING;
-        const char *heading = place->is_end ? heading_text(layout, place->node) : "";
+        const char *heading = place->is_tip ? heading_text(layout, place->node) : "";
 
         dt_check_cancel(formatter->host);
         place->label = dt_wrap(formatter, place->branch, &dt_label_font, room);
@@ -177,18 +177,18 @@ static void wrap_texts(Layout *layout)
 static double label_height(const Place *place)
 {
     return dt_paragraph_height(&place->label) +
-           (place->is_end ? 0 : dt_paragraph_height(&place->note));
+           (place->is_tip ? 0 : dt_paragraph_height(&place->note));
 }
 
-static void place_across(Layout *layout)
+static void set_x_positions(Layout *layout)
 {
-    int32_t column = layout->end_count;
+    int32_t column = layout->tip_count;
 
     /* Backwards, so that children come before their parent. */
     for (int32_t i = layout->place_count - 1; i >= 0; i--) {
         Place *place = &layout->places[i];
 
-        if (place->is_end)
+        if (place->is_tip)
             place->x = layout->bars.legend_width + --column * (layout->column + COLUMN_GAP) +
                        layout->column / 2;
         if (place->parent >= 0)
@@ -196,7 +196,7 @@ static void place_across(Layout *layout)
     }
 }
 
-static void place_down(Layout *layout, int32_t depth)
+static void set_y_positions(Layout *layout, int32_t depth)
 {
     double tallest[DT_MAX_DEPTH + 1] = {0};
     double note_height = 0;
@@ -204,7 +204,7 @@ static void place_down(Layout *layout, int32_t depth)
     for (const Place *place = layout->places; place < layout->places + layout->place_count;
          place++) {
         tallest[place->depth] = fmax(tallest[place->depth], label_height(place));
-        if (place->is_end) {
+        if (place->is_tip) {
             layout->heading_height =
                 fmax(layout->heading_height, dt_paragraph_height(&place->heading));
             note_height = fmax(note_height, dt_paragraph_height(&place->note));
@@ -221,7 +221,7 @@ static void place_down(Layout *layout, int32_t depth)
 
 static double place_y(const Layout *layout, const Place *place)
 {
-    return place->is_end ? layout->card_top : layout->fork_y[place->depth];
+    return place->is_tip ? layout->card_top : layout->fork_y[place->depth];
 }
 
 static void draw_branch(DtWriter *out, const Layout *layout, const Place *place)
@@ -231,7 +231,7 @@ static void draw_branch(DtWriter *out, const Layout *layout, const Place *place)
     double corner = place->x < parent->x ? -6 : 6;
 
     dt_writef(out,
-              "<path d=\"M%.1f %.1fH%.1fq%.0f 0 %.0f 6V%.1f\" fill=\"none\" stroke=\"" DT_RULE
+              "<path d=\"M%.1f %.1fH%.1fq%.0f 0 %.0f 6V%.1f\" fill=\"none\" stroke=\"" DT_OUTLINE
               "\" stroke-width=\"%.1f\"/>\n",
               parent->x, place_y(layout, parent), place->x - corner, corner, corner,
               place_y(layout, place),
@@ -245,7 +245,7 @@ static void draw_label(DtWriter *out, const Layout *layout, const Place *place)
     /* The box hides the branch behind the words. */
     dt_draw_box(out, place->x - 4, top - 2, 8, label_height(place) + 4, DT_PAPER);
     dt_draw_paragraph(out, place->x, top, &place->label, DT_ANCHOR_MIDDLE);
-    if (!place->is_end)
+    if (!place->is_tip)
         dt_draw_paragraph(out, place->x, top + dt_paragraph_height(&place->label), &place->note,
                           DT_ANCHOR_MIDDLE);
 }
@@ -261,7 +261,7 @@ static void draw_card(DtWriter *out, const Layout *layout, const Place *place)
     dt_draw_bars(out, &layout->bars, place->node, left, layout->bars_top, layout->column);
     dt_writef(out,
               "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" rx=\"4\" fill=\"none\" "
-              "stroke=\"" DT_RULE "\"%s/>\n",
+              "stroke=\"" DT_OUTLINE "\"%s/>\n",
               left, layout->card_top, layout->column, bottom - layout->card_top,
               layout->leaves[place->node] > 1 ? " stroke-dasharray=\"4 3\"" : "");
 }
@@ -277,7 +277,7 @@ static void draw_badge(DtWriter *out, const Layout *layout, const Place *place)
 
     dt_writef(out,
               "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" rx=\"%d\" fill=\"" DT_PAPER
-              "\" stroke=\"" DT_RULE "\"/>\n",
+              "\" stroke=\"" DT_OUTLINE "\"/>\n",
               place->x - width / 2, y - BADGE_HEIGHT / 2.0, width, BADGE_HEIGHT, BADGE_HEIGHT / 2);
     dt_draw_text(out, place->x, y, &badge_font, DT_ANCHOR_MIDDLE, number.text);
 }
@@ -293,7 +293,7 @@ static void draw(DtWriter *out, const Layout *layout)
         dt_check_cancel(out->formatter->host);
         dt_begin_group(out, place->tooltip);
         draw_label(out, layout, place);
-        if (place->is_end)
+        if (place->is_tip)
             draw_card(out, layout, place);
         draw_badge(out, layout, place);
         dt_end_group(out);
@@ -305,15 +305,15 @@ static int32_t drawn_depth(const Layout *layout, int32_t max_depth)
     const DtHost *host = layout->formatter->host;
 
     if (max_depth != DT_FITTING_DEPTH)
-        return dt_depth_that_fits(host, layout->model, MAX_ENDS, max_depth);
+        return dt_depth_that_fits(host, layout->model, MAX_TIPS, max_depth);
     if (layout->leaves[0] <= WHOLE_TREE_LEAVES)
         return dt_depth_that_fits(host, layout->model, WHOLE_TREE_LEAVES, DT_MAX_DEPTH);
-    return dt_depth_that_fits(host, layout->model, CUT_TREE_ENDS, CUT_TREE_DEPTH);
+    return dt_depth_that_fits(host, layout->model, CUT_TREE_TIPS, CUT_TREE_DEPTH);
 }
 
-DtFigure dt_plot_tree(const DtFormatter *formatter, const DtModel *model, int32_t max_depth)
+DtPicture dt_plot_tree(const DtFormatter *formatter, const DtModel *model, int32_t max_depth)
 {
-    DtFigure figure = dt_figure(formatter);
+    DtPicture picture = dt_picture(formatter);
     Layout layout = {.formatter = formatter, .model = model};
 
     layout.leaves = dt_count_leaves(formatter->host, model);
@@ -321,24 +321,24 @@ DtFigure dt_plot_tree(const DtFormatter *formatter, const DtModel *model, int32_
     int32_t depth = drawn_depth(&layout, max_depth);
 
     collect_places(&layout, depth);
-    layout.bars = dt_plan_bars(formatter, model, layout.ends, layout.end_count);
+    layout.bars = dt_plan_bars(formatter, model, layout.tips, layout.tip_count);
     layout.column = column_width(&layout);
     wrap_texts(&layout);
-    place_across(&layout);
-    place_down(&layout, depth);
-    draw(&figure.drawing, &layout);
-    figure.width =
-        layout.bars.legend_width + layout.end_count * (layout.column + COLUMN_GAP) - COLUMN_GAP;
-    figure.height = layout.bars_top + dt_bars_height(&layout.bars) + CARD_PADDING;
+    set_x_positions(&layout);
+    set_y_positions(&layout, depth);
+    draw(&picture.drawing, &layout);
+    picture.width =
+        layout.bars.legend_width + layout.tip_count * (layout.column + COLUMN_GAP) - COLUMN_GAP;
+    picture.height = layout.bars_top + dt_bars_height(&layout.bars) + CARD_PADDING;
 
-    dt_write_title(&figure.title, model, &dt_picture_wording);
-    dt_write_headline(&figure.subtitle, model);
-    if (layout.end_count < layout.leaves[0])
-        dt_writef(&figure.subtitle,
+    dt_write_title(&picture.title, model, &dt_picture_wording);
+    dt_write_headline(&picture.subtitle, model);
+    if (layout.tip_count < layout.leaves[0])
+        dt_writef(&picture.subtitle,
                   "\nThe picture is cut at depth %d: each dashed box stands for a whole subtree.",
                   depth);
-    dt_write_bars_caption(&figure.caption, &layout.bars);
+    dt_write_bars_caption(&picture.caption, &layout.bars);
     if (dt_labels_follow_losses(formatter->host, model))
-        dt_write(&figure.caption, " Each label is the class of least expected loss.");
-    return figure;
+        dt_write(&picture.caption, " Each label is the class of least expected loss.");
+    return picture;
 }

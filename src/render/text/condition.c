@@ -35,8 +35,8 @@ static void write_levels(DtWriter *out, const DtModel *model, int32_t feature, D
     dt_write(out, levels.count == 1 ? "" : "}");
 }
 
-static void write_bound(DtWriter *out, DtValueType type, double threshold, const DtBound *bound,
-                        const DtWording *wording)
+static void write_bound(DtWriter *out, DtValueType type, double threshold,
+                        const DtThresholdText *bound, const DtWording *wording)
 {
     bool is_long = strchr(bound->text, '.') != NULL && strlen(bound->text) > LONGEST_TYPESET_NUMBER;
     int whole_digits = (int)strcspn(bound->text + (bound->text[0] == '-'), ".");
@@ -69,10 +69,10 @@ static void write_range(DtWriter *out, const DtModel *model, const DtConstraint 
     DtValueType type = model->features[constraint->feature].type;
     bool has_lower = constraint->lower > -INFINITY;
     bool has_upper = !isnan(constraint->upper);
-    DtBound bound;
+    DtThresholdText bound;
 
     if (has_lower && has_upper) {
-        bound = dt_tidy_bound(out->formatter, type, constraint->lower);
+        bound = dt_threshold_text(out->formatter, type, constraint->lower);
         write_bound(out, type, constraint->lower, &bound, wording);
         dt_write(out, less(!bound.inclusive, wording));
     }
@@ -84,7 +84,7 @@ static void write_range(DtWriter *out, const DtModel *model, const DtConstraint 
 
     double threshold = has_upper ? constraint->upper : constraint->lower;
 
-    bound = dt_tidy_bound(out->formatter, type, threshold);
+    bound = dt_threshold_text(out->formatter, type, threshold);
     dt_write(out, has_upper ? less(bound.inclusive, wording) : greater(!bound.inclusive, wording));
     write_bound(out, type, threshold, &bound, wording);
 }

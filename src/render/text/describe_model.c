@@ -233,7 +233,7 @@ static void write_validated_alpha(DtWriter *out, const Subject *subject)
     dt_write(out, summary->folds == model->nodes[0].rows ? " (the jackknife)" : "");
 }
 
-static void write_choices(DtWriter *out, const Subject *subject)
+static void write_best_sizes(DtWriter *out, const Subject *subject)
 {
     const DtModel *model = subject->model;
 
@@ -269,7 +269,7 @@ const DtFact *dt_facts(const DtFormatter *formatter, const DtModel *model)
         {"Cross-validation", write_validation},
         {"Validated", write_validated_alpha},
         {"Note", write_leave_one_out_artefact},
-        {"Best size", write_choices},
+        {"Best size", write_best_sizes},
     };
     size_t kind_count = sizeof(kinds) / sizeof(kinds[0]);
     DtFact *facts = DT_NEW_ZEROED(formatter->host, DtFact, kind_count + 1);

@@ -13,16 +13,16 @@
 /* From here on the shortest form of a whole number has an exponent. */
 #define FIRST_WITH_EXPONENT 1e15
 
-static DtBound shorter(DtBound below, DtBound up_to, size_t by_at_least)
+static DtThresholdText shorter(DtThresholdText below, DtThresholdText up_to, size_t by_at_least)
 {
     up_to.inclusive = true;
     return strlen(up_to.text) + by_at_least <= strlen(below.text) ? up_to : below;
 }
 
-static DtBound float8_bound(const DtFormatter *formatter, double threshold)
+static DtThresholdText float8_bound(const DtFormatter *formatter, double threshold)
 {
-    DtBound below = {0};
-    DtBound up_to = {0};
+    DtThresholdText below = {0};
+    DtThresholdText up_to = {0};
 
     formatter->float8(threshold + 0.0, below.text);
     formatter->float8(nextafter(threshold, -INFINITY) + 0.0, up_to.text);
@@ -31,11 +31,11 @@ static DtBound float8_bound(const DtFormatter *formatter, double threshold)
     return shorter(below, up_to, 2);
 }
 
-static DtBound float4_bound(const DtFormatter *formatter, double threshold)
+static DtThresholdText float4_bound(const DtFormatter *formatter, double threshold)
 {
     float least = threshold > FLT_MAX ? INFINITY : (float)fmax(threshold, -FLT_MAX);
-    DtBound below = {0};
-    DtBound up_to = {0};
+    DtThresholdText below = {0};
+    DtThresholdText up_to = {0};
 
     if (least < threshold)
         least = nextafterf(least, INFINITY);
@@ -44,9 +44,9 @@ static DtBound float4_bound(const DtFormatter *formatter, double threshold)
     return shorter(below, up_to, 1);
 }
 
-static DtBound integer_bound(const DtFormatter *formatter, double threshold)
+static DtThresholdText integer_bound(const DtFormatter *formatter, double threshold)
 {
-    DtBound below = {0};
+    DtThresholdText below = {0};
 
     if (fabs(threshold) < FIRST_WITH_EXPONENT || fabs(threshold) > 0x1p63)
         return float8_bound(formatter, threshold);
@@ -55,8 +55,8 @@ static DtBound integer_bound(const DtFormatter *formatter, double threshold)
 }
 
 /* Formats a whole number of the type's units, less a few microseconds. */
-static bool format_moment(const DtFormatter *formatter, DtValueType type, double units,
-                          int64_t less, char *text)
+static bool format_temporal(const DtFormatter *formatter, DtValueType type, double units,
+                            int64_t less, char *text)
 {
     double per_day = type == DT_TYPE_DATE ? 1 : (double)MICROSECONDS_PER_DAY;
 
@@ -64,37 +64,40 @@ static bool format_moment(const DtFormatter *formatter, DtValueType type, double
         return false;
 
     double rest = fmod(units, per_day);
-    DtMoment moment = {llround((units - rest) / per_day), (int64_t)rest - less};
+    DtTemporal temporal = {llround((units - rest) / per_day), (int64_t)rest - less};
 
-    if (moment.days > 0 ? moment.microseconds < 0 : moment.microseconds <= -MICROSECONDS_PER_DAY)
-        moment = (DtMoment){moment.days - 1, moment.microseconds + MICROSECONDS_PER_DAY};
-    return formatter->moment(type, moment, text);
+    if (temporal.days > 0 ? temporal.microseconds < 0
+                          : temporal.microseconds <= -MICROSECONDS_PER_DAY)
+        temporal = (DtTemporal){temporal.days - 1, temporal.microseconds + MICROSECONDS_PER_DAY};
+    return formatter->temporal(type, temporal, text);
 }
 
 /* For a threshold beyond every finite value of its type. */
-static DtBound outer_bound(DtValueType type, bool high)
+static DtThresholdText outer_bound(DtValueType type, bool high)
 {
     if (type == DT_TYPE_TIME)
-        return high ? (DtBound){"24:00:00", true} : (DtBound){"00:00:00", false};
+        return high ? (DtThresholdText){"24:00:00", true} : (DtThresholdText){"00:00:00", false};
     if (type == DT_TYPE_TIMETZ)
-        return high ? (DtBound){"24:00:00-15:59:59", true} : (DtBound){"00:00:00+15:59:59", false};
-    return high ? (DtBound){"infinity", false} : (DtBound){"-infinity", true};
+        return high ? (DtThresholdText){"24:00:00-15:59:59", true}
+                    : (DtThresholdText){"00:00:00+15:59:59", false};
+    return high ? (DtThresholdText){"infinity", false} : (DtThresholdText){"-infinity", true};
 }
 
-static DtBound moment_bound(const DtFormatter *formatter, DtValueType type, double least,
-                            int64_t less)
+static DtThresholdText temporal_bound(const DtFormatter *formatter, DtValueType type, double least,
+                                      int64_t less)
 {
-    DtBound below = {0};
-    DtBound up_to = {0};
+    DtThresholdText below = {0};
+    DtThresholdText up_to = {0};
 
-    if (!format_moment(formatter, type, least, less, below.text))
+    if (!format_temporal(formatter, type, least, less, below.text))
         return outer_bound(type, least > 0);
-    if (type == DT_TYPE_DATE || !format_moment(formatter, type, least, less + 1, up_to.text))
+    if (type == DT_TYPE_DATE || !format_temporal(formatter, type, least, less + 1, up_to.text))
         return below;
     return shorter(below, up_to, 1);
 }
 
-DtBound dt_exact_moment_bound(const DtFormatter *formatter, DtValueType type, double threshold)
+DtThresholdText dt_exact_threshold_text(const DtFormatter *formatter, DtValueType type,
+                                        double threshold)
 {
     double least = ceil(threshold);
     double half_gap = (least - nextafter(least, -INFINITY)) / 2;
@@ -103,10 +106,10 @@ DtBound dt_exact_moment_bound(const DtFormatter *formatter, DtValueType type, do
     /* Past 2^53, the whole numbers just below a double round up to it; the one halfway may. */
     if (half_gap >= 1 && half_gap < (double)MICROSECONDS_PER_DAY)
         rounded_up = (int64_t)half_gap - (least - half_gap != least);
-    return moment_bound(formatter, type, least, rounded_up);
+    return temporal_bound(formatter, type, least, rounded_up);
 }
 
-DtBound dt_tidy_bound(const DtFormatter *formatter, DtValueType type, double threshold)
+DtThresholdText dt_threshold_text(const DtFormatter *formatter, DtValueType type, double threshold)
 {
     switch (type) {
     case DT_TYPE_FLOAT:
@@ -117,7 +120,7 @@ DtBound dt_tidy_bound(const DtFormatter *formatter, DtValueType type, double thr
     case DT_TYPE_INTEGER:
         return integer_bound(formatter, threshold);
     default:
-        return moment_bound(formatter, type, ceil(threshold), 0);
+        return temporal_bound(formatter, type, ceil(threshold), 0);
     }
 }
 
@@ -132,7 +135,7 @@ void dt_write_value(DtWriter *out, DtValueType type, double value)
         dt_writef(out, "%.0f", value);
     } else if (dt_is_number(type)) {
         dt_write_exact(out, value);
-    } else if (format_moment(out->formatter, type, value, 0, text)) {
+    } else if (format_temporal(out->formatter, type, value, 0, text)) {
         dt_write(out, text);
     } else {
         dt_write(out, outer_bound(type, value > 0).text);

@@ -12,7 +12,7 @@ void dt_walk_start(DtWalk *walk, const DtHost *host, const DtModel *model, int32
 bool dt_walk_next(DtWalk *walk)
 {
     dt_check_cancel(walk->host);
-    if (walk->depth < 0 || !dt_walk_at_end(walk)) {
+    if (walk->depth < 0 || !dt_walk_at_tip(walk)) {
         walk->path[++walk->depth] = ++walk->node;
         return true;
     }
@@ -40,7 +40,7 @@ int32_t *dt_count_leaves(const DtHost *host, const DtModel *model)
     return leaves;
 }
 
-int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max_ends,
+int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max_tips,
                            int32_t max_depth)
 {
     int32_t splits_at[DT_MAX_DEPTH + 1] = {0};
@@ -49,10 +49,10 @@ int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max
 
     dt_walk_start(&walk, host, model, max_depth);
     while (dt_walk_next(&walk))
-        splits_at[walk.depth] += !dt_walk_at_end(&walk);
+        splits_at[walk.depth] += !dt_walk_at_tip(&walk);
 
     /* Each split adds one end. */
-    for (int32_t ends = 1; splits_at[depth] > 0 && ends + splits_at[depth] <= max_ends; depth++)
-        ends += splits_at[depth];
+    for (int32_t tips = 1; splits_at[depth] > 0 && tips + splits_at[depth] <= max_tips; depth++)
+        tips += splits_at[depth];
     return depth;
 }

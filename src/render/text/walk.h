@@ -20,7 +20,7 @@ void dt_walk_start(DtWalk *walk, const DtHost *host, const DtModel *model, int32
 bool dt_walk_next(DtWalk *walk);
 
 /* Whether the walk leaves out what is below its node. */
-static inline bool dt_walk_at_end(const DtWalk *walk)
+static inline bool dt_walk_at_tip(const DtWalk *walk)
 {
     return walk->depth == walk->max_depth || dt_model_is_leaf(walk->model, walk->node);
 }
@@ -39,6 +39,6 @@ static inline DtSide dt_other_side(DtSide side)
 /* For each node of the shown tree, the leaves at or below it. */
 int32_t *dt_count_leaves(const DtHost *host, const DtModel *model);
 
-/* The greatest depth, up to `max_depth`, at which a cut leaves at most `max_ends` branch ends. */
-int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max_ends,
+/* The greatest depth, up to `max_depth`, at which a cut leaves at most `max_tips` branch ends. */
+int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max_tips,
                            int32_t max_depth);

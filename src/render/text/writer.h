@@ -7,10 +7,10 @@
 #define DT_VALUE_BYTES 136
 
 /* A date, time or interval, counted as its DtValueType is. The parts never differ in sign. */
-typedef struct DtMoment {
+typedef struct DtTemporal {
     int64_t days;
     int64_t microseconds; /* less than a day */
-} DtMoment;
+} DtTemporal;
 
 typedef struct DtWriter DtWriter;
 
@@ -23,7 +23,7 @@ typedef struct DtFormatter {
     void (*float4)(float value, char text[DT_VALUE_BYTES]);
 
     /* In a form that SQL reads back. False when the type has no such value. */
-    bool (*moment)(DtValueType type, DtMoment moment, char text[DT_VALUE_BYTES]);
+    bool (*temporal)(DtValueType type, DtTemporal temporal, char text[DT_VALUE_BYTES]);
 
     void (*write_identifier)(DtWriter *out, const char *name);
     void (*write_literal)(DtWriter *out, const char *text);

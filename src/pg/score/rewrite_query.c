@@ -7,7 +7,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "pg/score/support.h"
+#include "pg/score/rewrite.h"
 
 /*
  * A query's own expressions are simplified before its relations are set up. What comes later is a

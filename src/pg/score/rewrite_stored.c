@@ -17,7 +17,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "pg/score/support.h"
+#include "pg/score/rewrite.h"
 
 /* Whether it needs more than constants and one relation, whose number is left in *relation. */
 static bool needs_more_than_one_relation(Node *node, int *relation)

@@ -10,7 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "pg/score/support.h"
+#include "pg/score/rewrite.h"
 #include "pg/values.h"
 
 /* Whether the relation is in the join tree, and no outer join can give a NULL row in its place. */

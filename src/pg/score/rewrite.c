@@ -9,7 +9,7 @@
  *     dtree_score_columns(m, NULL::text, 0, NULL, '{a,b}', s.a, s.b)
  *
  * wherever the two are sure to agree. That is an ordinary call, which Citus can send to a worker.
- * To decline is always right, so whatever the checks in support.h do not know is declined.
+ * To decline is always right, so whatever the checks in rewrite.h do not know is declined.
  */
 #include "postgres.h"
 
@@ -27,8 +27,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "pg/score/rewrite.h"
 #include "pg/score/score.h"
-#include "pg/score/support.h"
 
 static bool may_execute(Oid function)
 {
