@@ -5,8 +5,7 @@
 
 #include "pg/classes.h"
 #include "pg/pg_host.h"
-#include "pg/read/result.h"
-#include "pg/read/task.h"
+#include "pg/read/read.h"
 #include "pg/score/row.h"
 #include "render/text/describe.h"
 #include "render/text/value.h"

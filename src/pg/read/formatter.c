@@ -11,7 +11,7 @@
 #include "pg/model_datum.h"
 #include "pg/options.h"
 #include "pg/pg_host.h"
-#include "pg/read/formatter.h"
+#include "pg/read/read.h"
 
 StaticAssertDecl(DT_VALUE_BYTES > MAXDATELEN, "a date must fit");
 

@@ -6,8 +6,7 @@
 
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
-#include "pg/read/result.h"
-#include "pg/read/task.h"
+#include "pg/read/read.h"
 #include "render/sql/sql.h"
 #include "render/text/describe.h"
 
@@ -64,9 +63,8 @@ Datum dtree_nodes(PG_FUNCTION_ARGS)
 {
     const DtModel *model = dt_model_from_datum(PG_GETARG_DATUM(0));
     DtResult result = dt_result_begin(fcinfo);
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(&dt_pg_host, model, DT_MAX_DEPTH);
 
-    dt_walk_start(&walk, &dt_pg_host, model, DT_MAX_DEPTH);
     while (dt_walk_next(&walk)) {
         const DtNode *node = &model->nodes[walk.node];
 
@@ -96,9 +94,8 @@ Datum dtree_rules(PG_FUNCTION_ARGS)
     const DtModel *model = dt_model_from_datum(PG_GETARG_DATUM(0));
     DtConstraints *scratch = dt_constraints_new(&dt_pg_host, model);
     DtResult result = dt_result_begin(fcinfo);
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(&dt_pg_host, model, DT_MAX_DEPTH);
 
-    dt_walk_start(&walk, &dt_pg_host, model, DT_MAX_DEPTH);
     while (dt_walk_next(&walk)) {
         if (!dt_walk_at_tip(&walk))
             continue;

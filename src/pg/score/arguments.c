@@ -10,7 +10,6 @@
 
 #include "pg/pg_host.h"
 #include "pg/score/call_site.h"
-#include "pg/score/json_value.h"
 
 #define CACHE_LINE 64
 #define ROWS_AHEAD 2

@@ -64,6 +64,12 @@ static inline const DtVariable *dt_variable(const DtModel *model, int32 variable
                                         : &model->targets[index - model->feature_count];
 }
 
+/* A JSON value, in the storage of its variable's slot. Fails on a value of another kind. */
+NullableDatum dt_json_cell(const DtBinding *binding, int32 variable, const JsonbValue *value);
+
+/* The elements of a JSON array, or NULL for a JSON null. */
+const double *dt_json_elements(const DtArrayColumn *array, const JsonbValue *value);
+
 /* `given` describes the value, as in "of type text". */
 _Noreturn void dt_refuse_value(const DtBinding *binding, int32 variable, const char *given);
 

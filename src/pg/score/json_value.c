@@ -1,3 +1,4 @@
+/* The values of a jsonb object as features and targets, in the forms that to_jsonb gives them. */
 #include "postgres.h"
 
 #include <math.h>
@@ -5,7 +6,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "pg/score/json_value.h"
+#include "pg/score/binding.h"
 
 #define DIGITS "0123456789"
 

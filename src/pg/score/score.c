@@ -94,14 +94,14 @@ static Datum probabilities(FunctionCallInfo fcinfo, const DtRow *row, int32 leaf
     return answer;
 }
 
-static Datum centroid(const DtModel *model, int32 leaf)
+Datum dt_float8_array(const double *values, uint32 count)
 {
-    Datum *means = palloc(model->target_count * sizeof(Datum));
+    Datum *elements = palloc(count * sizeof(Datum));
 
-    for (uint32 i = 0; i < model->target_count; i++)
-        means[i] = Float8GetDatum(dt_node_prediction(model, leaf).means[i]);
-    return PointerGetDatum(construct_array(means, (int)model->target_count, FLOAT8OID,
-                                           sizeof(float8), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+    for (uint32 i = 0; i < count; i++)
+        elements[i] = Float8GetDatum(values[i]);
+    return PointerGetDatum(construct_array(elements, (int)count, FLOAT8OID, sizeof(float8),
+                                           FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }
 
 /* The result never points into the model, which another call may drop from the cache. */
@@ -127,7 +127,7 @@ static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtQuestion questi
     case DT_ASK_PREDICTION:
         return Float8GetDatum(dt_node_prediction(model, leaf).means[0]);
     case DT_ASK_CENTROID:
-        return centroid(model, leaf);
+        return dt_float8_array(dt_node_prediction(model, leaf).means, model->target_count);
     default:
         return Int32GetDatum(dt_row_node_number(row, leaf));
     }

@@ -30,3 +30,5 @@ enum {
     DT_COLUMNS_NAMES, /* NULL for the elements of an array */
     DT_COLUMNS_FIRST
 };
+
+Datum dt_float8_array(const double *values, uint32 count);

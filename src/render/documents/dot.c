@@ -29,7 +29,7 @@ void dt_write_dot(DtWriter *out, const DtModel *model)
 {
     DtWriter text = dt_writer(out->formatter);
     DtWriter markup = dt_writer(out->formatter);
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(out->formatter->host, model, DT_MAX_DEPTH);
 
     dt_write(out, "digraph dtree {\n  graph [fontname=Helvetica, ordering=out, labelloc=t, ");
     dt_write_title(&text, model, &dot_wording);
@@ -39,7 +39,6 @@ void dt_write_dot(DtWriter *out, const DtModel *model)
                   "color=\"" DT_MUTED "\", fillcolor=white];\n"
                   "  edge [fontname=Helvetica, fontsize=11, color=\"" DT_MUTED "\"];\n");
 
-    dt_walk_start(&walk, out->formatter->host, model, DT_MAX_DEPTH);
     while (dt_walk_next(&walk)) {
         dt_writef(&text, "[%d] ", walk.node + 1);
         dt_write_prediction(&text, model, walk.node, &dot_wording);

@@ -113,10 +113,9 @@ static void write_rules(DtWriter *out, const DtModel *model)
     int32_t open_depth = dt_depth_that_fits(host, model, OPEN_RULE_TIPS, depth);
     DtWriter text = dt_writer(out->formatter);
     bool is_cut = false;
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(host, model, depth);
 
     dt_write(out, "<h2>Rules</h2>\n<div class=\"rules\">\n");
-    dt_walk_start(&walk, host, model, depth);
     while (dt_walk_next(&walk)) {
         if (!dt_walk_at_tip(&walk)) {
             dt_writef(out, "<details%s><summary>", walk.depth < open_depth ? " open" : "");

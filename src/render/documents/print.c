@@ -26,7 +26,7 @@ static void write_node(DtWriter *out, const DtWalk *walk)
 
 void dt_write_print(DtWriter *out, const DtModel *model)
 {
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(out->formatter->host, model, DT_MAX_DEPTH);
 
     dt_write_title(out, model, &dt_line_wording);
     dt_write(out, "\n");
@@ -34,7 +34,6 @@ void dt_write_print(DtWriter *out, const DtModel *model)
         dt_writef(out, "%s: %s\n", fact->name, fact->value);
     dt_write(out, "\n");
 
-    dt_walk_start(&walk, out->formatter->host, model, DT_MAX_DEPTH);
     while (dt_walk_next(&walk))
         write_node(out, &walk);
 }

@@ -1,7 +1,7 @@
 /* Drawing in SVG. Styles are attributes, so that a picture can sit inside any page. */
 #pragma once
 
-#include "render/svg/font.h"
+#include "render/text/writer.h"
 
 #define DT_MARGIN 16
 
@@ -11,6 +11,39 @@
 #define DT_FAINT "#e4e8ec"
 #define DT_WASH "#f4f6f8"
 #define DT_PAPER "#ffffff"
+
+/* These fonts share their character widths, so font.c can measure them all. */
+#define DT_FONT_FAMILY "Helvetica, Arial, 'Liberation Sans', sans-serif"
+
+typedef struct DtFont {
+    int size;
+    bool bold;
+    const char *color;
+} DtFont;
+
+static inline double dt_line_height(const DtFont *font)
+{
+    return font->size + 3;
+}
+
+/* In pixels. It errs on the wide side. */
+double dt_text_width(const char *text, const DtFont *font);
+
+typedef struct DtParagraph {
+    const DtFont *font;
+    const char *lines; /* one after the other, each terminated */
+    int line_count;
+    double width;
+} DtParagraph;
+
+/* Breaks at newlines, and between words where it can. */
+DtParagraph dt_wrap(const DtFormatter *formatter, const char *text, const DtFont *font,
+                    double max_width);
+
+static inline double dt_paragraph_height(const DtParagraph *paragraph)
+{
+    return paragraph->line_count * dt_line_height(paragraph->font);
+}
 
 extern const DtFont dt_label_font;
 extern const DtFont dt_strong_font;

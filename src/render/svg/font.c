@@ -1,4 +1,5 @@
-#include "render/svg/font.h"
+/* Measuring and wrapping text from a table of widths, since the server has no fonts. */
+#include "render/svg/canvas.h"
 
 #include <math.h>
 

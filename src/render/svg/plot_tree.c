@@ -84,11 +84,10 @@ static void collect_places(Layout *layout, int32_t depth)
     const DtHost *host = layout->formatter->host;
     int32_t most_tips = DT_MIN(layout->leaves[0], MAX_TIPS);
     int32_t place_at[DT_MAX_DEPTH + 1] = {0};
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(host, layout->model, depth);
 
     layout->places = DT_NEW(host, Place, 2 * most_tips);
     layout->tips = DT_NEW(host, int32_t, most_tips);
-    dt_walk_start(&walk, host, layout->model, depth);
     while (dt_walk_next(&walk)) {
         Place place = describe_place(layout->formatter, &walk);
 

@@ -1,14 +1,5 @@
 #include "render/text/walk.h"
 
-void dt_walk_start(DtWalk *walk, const DtHost *host, const DtModel *model, int32_t max_depth)
-{
-    walk->host = host;
-    walk->model = model;
-    walk->max_depth = DT_MIN(max_depth, DT_MAX_DEPTH);
-    walk->node = -1;
-    walk->depth = -1;
-}
-
 bool dt_walk_next(DtWalk *walk)
 {
     dt_check_cancel(walk->host);
@@ -45,9 +36,8 @@ int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max
 {
     int32_t splits_at[DT_MAX_DEPTH + 1] = {0};
     int32_t depth = 0;
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(host, model, max_depth);
 
-    dt_walk_start(&walk, host, model, max_depth);
     while (dt_walk_next(&walk))
         splits_at[walk.depth] += !dt_walk_at_tip(&walk);
 

@@ -13,8 +13,11 @@ typedef struct DtWalk {
     int32_t path[DT_MAX_DEPTH + 1]; /* from the root to the node */
 } DtWalk;
 
-/* The walk stands before the root. */
-void dt_walk_start(DtWalk *walk, const DtHost *host, const DtModel *model, int32_t max_depth);
+/* The first dt_walk_next then goes to the root. */
+static inline DtWalk dt_walk_start(const DtHost *host, const DtModel *model, int32_t max_depth)
+{
+    return (DtWalk){host, model, DT_MIN(max_depth, DT_MAX_DEPTH), .node = -1, .depth = -1};
+}
 
 /* False after the last node. Checks for cancellation. */
 bool dt_walk_next(DtWalk *walk);

@@ -2,13 +2,21 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "utils/array.h"
 #include "utils/memutils.h"
 
-#include "pg/read/result.h"
+#include "pg/read/read.h"
+#include "pg/score/score.h"
+
+void dt_require_task(const DtModel *model, DtTask task, const char *what, const char *alternative)
+{
+    if (model->summary.task != task)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s cannot be used with a %s model", what,
+                       task == DT_REGRESSION ? "classification" : "regression"),
+                errhint("Use %s.", alternative));
+}
 
 DtResult dt_result_begin(FunctionCallInfo fcinfo)
 {
@@ -33,6 +41,7 @@ Datum dt_result_end(DtResult *result)
 
 void dt_end_row(DtResult *result)
 {
+    DT_ASSERT(result->filled <= result->set->setDesc->natts);
     dt_put_nulls(result, result->set->setDesc->natts - result->filled);
     tuplestore_putvalues(result->set->setResult, result->set->setDesc, result->values,
                          result->nulls);
@@ -71,12 +80,7 @@ void dt_put_text(DtResult *result, const char *utf8)
 
 void dt_put_figures(DtResult *result, const double *figures, uint32 count)
 {
-    Datum *elements = palloc(count * sizeof(Datum));
-
-    for (uint32 i = 0; i < count; i++)
-        elements[i] = Float8GetDatum(figures[i]);
-    dt_put(result, PointerGetDatum(construct_array(elements, (int)count, FLOAT8OID, sizeof(float8),
-                                                   FLOAT8PASSBYVAL, TYPALIGN_DOUBLE)));
+    dt_put(result, dt_float8_array(figures, count));
 }
 
 void dt_put_node(DtResult *result, int32 node)
