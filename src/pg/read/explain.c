@@ -11,7 +11,7 @@
 #include "render/text/value.h"
 
 typedef struct Decision {
-    int32 node; /* where it leads */
+    int32 node; /* the child that the row goes to */
     DtSide side;
     const DtSplit *decider;
 } Decision;

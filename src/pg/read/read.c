@@ -20,7 +20,7 @@ void dt_require_task(const DtModel *model, DtTask task, const char *what, const 
 
 DtResult dt_result_begin(FunctionCallInfo fcinfo)
 {
-    /* The expected description is at hand, and unlike the catalog's it also suits SETOF text. */
+    /* The caller's tuple descriptor, unlike the catalog's, also works for SETOF text. */
     InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 
     DtResult result = {.set = (ReturnSetInfo *)fcinfo->resultinfo, .formatter = dt_pg_formatter()};

@@ -15,9 +15,9 @@
 #define ROWS_AHEAD 2
 
 /*
- * A scan spends a third of its time waiting for each row to come from memory. Rows fill a page from
- * its end, so a column that is passed by reference shows where the next ones are, and they can be
- * fetched while this one goes down the tree. A wrong guess is harmless.
+ * A scan spends a third of its time waiting for each row to come from memory. A by-reference
+ * argument often points into the table's page, where each row lies just below the one before. So
+ * the step from the last address to this one predicts the next rows. A wrong guess is harmless.
  */
 static inline void prefetch_rows(DtCallSite *site, FunctionCallInfo fcinfo)
 {
@@ -152,7 +152,7 @@ static void set_shape_from_keys(DtCallSite *site, const JsonbValue *keys, int co
         site->keys[i] = keys[i];
         site->keys[i].val.string.val = pnstrdup(keys[i].val.string.val, keys[i].val.string.len);
 
-        /* A key that UTF-8 cannot hold is no feature's, and need not stop the others. */
+        /* A key that cannot be converted to UTF-8 matches no feature, so it is no error. */
         (void)dt_text_to_label(site->keys[i].val.string.val, keys[i].val.string.len, &name);
         names[i] = name.bytes;
     }

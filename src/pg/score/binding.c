@@ -78,7 +78,7 @@ static _Noreturn void refuse_column(const Binder *binder, int32 variable, int ma
             errmsg("%s \"%s\" matches no single %s of the data", role, dt_to_server(name), noun),
             errhint("Give the data exactly one %s of that name.", noun));
 
-    /* A column that another variable has is no misspelling. */
+    /* Suggest a similar name, unless that column belongs to another variable. */
     const char *closest = dt_closest_name(name, binder->shape->columns);
     const char *advice = dt_advice_on_lost_names(binder->shape->columns);
 
@@ -96,7 +96,7 @@ static uint32 hash_name(const char *name)
     return name != NULL ? hash_bytes((const unsigned char *)name, (int)strlen(name)) : 0;
 }
 
-/* Comparing every pair of names would be a quarter of a statement that scores one row. */
+/* By hash first: comparing all names would take a quarter of the time to score one row. */
 static int find_column(const Binder *binder, const char *name)
 {
     DtNames columns = binder->shape->columns;
@@ -151,7 +151,7 @@ static Location locate_by_position(const Binder *binder, int32 variable)
 
 static bool type_fits(DtValueType wanted, bool is_class, DtValueType given)
 {
-    /* Any label may be given as text, but no boolean has the label of a number. */
+    /* Classes match by their text, so text goes with any kind of label. */
     if (is_class && (dt_is_text(wanted) || dt_is_text(given)))
         return dt_is_number(given) || dt_is_categorical(given);
     if (dt_is_number(wanted) || wanted == DT_TYPE_NUMBER_CODE)
@@ -180,7 +180,7 @@ static DtStorage json_storage(DtValueType type)
     }
 }
 
-/* The elements of one array are neighbours among the variables. */
+/* An array's elements are consecutive variables, so only the last array can be the same one. */
 static int32 add_array(const Binder *binder, Location location, DtStorage storage)
 {
     DtBinding *binding = binder->binding;
@@ -209,7 +209,7 @@ static void bind_variable(const Binder *binder, int32 variable, Location locatio
     if (is_target && !is_class && wanted != DT_TYPE_FLOAT4 && wanted != DT_TYPE_MONEY)
         wanted = DT_TYPE_FLOAT;
 
-    /* What a JSON array counts as. */
+    /* This stands for a JSON array. For a real column, dt_column_type overwrites it. */
     DtColumnType given = {wanted == DT_TYPE_FLOAT4 ? DT_STORED_FLOAT4 : DT_STORED_FLOAT8,
                           DT_TYPE_FLOAT, true};
 
@@ -220,7 +220,7 @@ static void bind_variable(const Binder *binder, int32 variable, Location locatio
     } else if ((!is_json && !dt_column_type(binder->shape->types[location.column], &given)) ||
                given.is_array != (location.element > 0) ||
                !type_fits(wanted, is_class, given.value)) {
-        /* Not yet an error, since a plain NULL in a select list has type text. */
+        /* Only a value is an error, since a plain NULL in a select list has type text. */
         *slot = (DtSlot){location.column, 0, DT_STORED_FLOAT8, wanted};
         binding->checked[binding->checked_count++] = (DtCheckedColumn){location.column, variable};
         if (is_json)

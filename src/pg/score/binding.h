@@ -1,4 +1,4 @@
-/* Where one model's features are found in one shape of data. It follows from types and names. */
+/* A binding says which column holds each feature. It depends only on column names and types. */
 #pragma once
 
 #include "pg/names.h"
@@ -20,12 +20,12 @@ typedef struct DtShape {
 
 /* Where the value of a variable is. The variables are a model's features and then its targets. */
 typedef struct DtSlot {
-    int32 source;  /* a cell; or one of DtBinding.arrays, if there is an element */
+    int32 source;  /* index into DtRow.cells; for an element, into DtRow.arrays */
     int32 element; /* from 1; else 0 */
     DtStorage storage;
     DtValueType type;   /* a class is a category, whatever the target's type */
     bool may_be_padded; /* a JSON string, which may come from a char(n) */
-    Oid enum_type;      /* of an enum that was trained as one, until its labels are checked */
+    Oid enum_type;      /* an enum whose labels have yet to be checked against the model's */
 } DtSlot;
 
 typedef struct DtArrayColumn {
@@ -46,11 +46,11 @@ typedef struct DtBinding {
     DtArrayColumn *arrays;
     int array_count;
 
-    /* Looked at in each row: JSON values, to convert; or columns whose type can only be NULL. */
+    /* In JSON, the values to convert. Otherwise columns of the wrong type, which must be NULL. */
     DtCheckedColumn *checked;
     int checked_count;
 
-    Datum *leaf_answers; /* for answers that are slow to build; NULL until one is kept */
+    Datum *leaf_answers; /* caches each leaf's dtree_probabilities; NULL until first used */
 } DtBinding;
 
 /* Allocates in the current context. Fails when a needed column is absent. */

@@ -64,7 +64,7 @@ static void forget_if_evicted(DtCallSite *site)
 
 static DtBinding *bind_new_model(DtCallSite *site, const DtCachedModel *cached, DtDigest key)
 {
-    /* Loading this model may have dropped others. */
+    /* Loading this model may have evicted others. */
     forget_if_evicted(site);
     if (MemoryContextMemAllocated(site->binding_memory, true) > MAX_BINDING_BYTES)
         drop_bindings(site);

@@ -20,7 +20,7 @@ typedef struct DtCallSite {
     TupleDesc row_description;
     JsonbValue *keys;
 
-    /* In binding_memory, and dropped when the shape changes or the model cache drops a model. */
+    /* In binding_memory, and dropped when the shape changes or the model cache evicts a model. */
     MemoryContext binding_memory;
     HTAB *bindings; /* made when a second model comes */
 

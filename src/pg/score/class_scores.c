@@ -127,7 +127,7 @@ void dt_class_scores_add(DtClassScores *scores, const DtRow *row)
     scores->brier_sum += dt_brier_loss(dt_class_probability(model, leaf, actual), gini);
 }
 
-/* A share of no rows is NaN, and so null. */
+/* 0 / 0 is NaN, which is written as null. */
 static void report_class(const Class *class, DtJson *json)
 {
     double correct = (double)class->correct_rows;

@@ -1,4 +1,4 @@
-/* How well labels were predicted. Classes go by their text, so the rows' models may differ. */
+/* How well labels were predicted. Classes are keyed by text, since each row has its own model. */
 #pragma once
 
 #include "pg/json_builder.h"

@@ -68,7 +68,7 @@ static void add_numeric_row(Evaluation *evaluation, const DtRow *row)
         double error = actual[i] - predicted[i];
         double deviation = actual[i] - target->mean;
 
-        /* Welford's update, which holds on a large offset. */
+        /* Welford's update, which stays accurate when the mean is far from 0. */
         target->mean += deviation / (double)evaluation->rows;
         target->errors.spread += deviation * (actual[i] - target->mean);
         target->errors.squared += error * error;

@@ -18,7 +18,7 @@
 #define MAX_BYTES_IN_TRANSACTION (3 * DT_MAX_MODEL_BYTES)
 #define MAX_BYTES_WHEN_IDLE ((size_t)32 * 1024 * 1024)
 
-/* Memory that is freed in smaller amounts than these is left for the next models to use. */
+/* Evicting less than this is not worth giving memory back: the next models will reuse it. */
 #define MANY_MODELS 1000
 #define MANY_BYTES ((size_t)4 * 1024 * 1024)
 
@@ -35,6 +35,7 @@ static void shrink_to(size_t bytes)
     while (cached_bytes > bytes && hash_get_num_entries(models) > 1) {
         DtCachedModel *oldest = dlist_tail_element(DtCachedModel, by_age, &newest_first);
 
+        DT_ASSERT(oldest->bytes <= cached_bytes);
         dt_model_cache_generation++;
         cached_bytes -= oldest->bytes;
         dlist_delete(&oldest->by_age);

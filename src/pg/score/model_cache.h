@@ -1,6 +1,6 @@
 /*
  * The models that this backend has scored with, by their digests. They outlive the statement, so
- * that one which scores a single row need not read its model.
+ * that a statement that scores a single row need not unpack its model again.
  */
 #pragma once
 
@@ -19,8 +19,8 @@ typedef struct DtCachedModel {
     dlist_node by_age;
 } DtCachedModel;
 
-/* Rises whenever a model is dropped. Whoever holds one must first see that this is unchanged. */
+/* Rises whenever a model is evicted. A pointer to a model is valid only while it is unchanged. */
 extern uint64 dt_model_cache_generation;
 
-/* May drop other models. */
+/* May evict other models. */
 const DtCachedModel *dt_cached_model(Datum model);

@@ -9,7 +9,7 @@
  *     dtree_score_columns(m, NULL::text, 0, NULL, '{a,b}', s.a, s.b)
  *
  * wherever the two are sure to agree. That is an ordinary call, which Citus can send to a worker.
- * To decline is always right, so whatever the checks in rewrite.h do not know is declined.
+ * Leaving a call alone is always correct, so only cases known to be safe are rewritten.
  */
 #include "postgres.h"
 

@@ -53,7 +53,7 @@ static bool has_placeholders(const PlannerInfo *root)
     return root->glob->lastPHId != 0;
 }
 
-/* Whether a call gives the same from the columns of any one row of its group. */
+/* Whether, after GROUP BY, the data's columns are still there and still agree with its row. */
 static bool grouping_keeps_columns(Query *query, const Node *data)
 {
     ListCell *cell;
@@ -66,7 +66,7 @@ static bool grouping_keeps_columns(Query *query, const Node *data)
     if (query->groupClause != NIL && contain_volatile_functions(query->havingQual))
         return false;
 
-    /* Where the data itself may be a key, only the whole of it is sure to be there. */
+    /* If the data itself is a grouping key, its columns may not survive the grouping. */
     foreach (cell, query->groupClause) {
         if (exprType(get_sortgroupclause_expr(lfirst(cell), query->targetList)) == exprType(data))
             return false;

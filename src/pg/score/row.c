@@ -38,7 +38,7 @@ static DtLabelStatus read_label(const DtRow *row, const DtSlot *slot, DtLabel *l
     return dt_datum_to_label(slot->storage, row->cells[slot->source].value, label);
 }
 
-/* A renamed label would pass for an unseen one, and an index would then differ from its table. */
+/* A renamed label would silently score as unseen, and so corrupt an index on the score. */
 static void check_enum_labels(const DtRow *row, int32 variable, const DtText *labels, uint32 count)
 {
     const DtModel *model = dt_row_model(row);
@@ -61,8 +61,7 @@ static void check_enum_labels(const DtRow *row, int32 variable, const DtText *la
     slot->enum_type = InvalidOid;
 }
 
-/* The index among a variable's levels or classes, or -1. A label that is found loses its padding.
- */
+/* The label's index in `labels`, or -1. Trims its trailing spaces if it matches only without. */
 static int32 find_label(const DtRow *row, int32 variable, const DtText *labels, uint32 count,
                         DtLabel *label)
 {

@@ -8,7 +8,7 @@
 typedef struct DtRow {
     DtBinding *binding;
     const NullableDatum *cells;
-    const double **arrays; /* one for each of the binding's; NULL when the array is */
+    const double **arrays; /* one for each of the binding's arrays; NULL for a NULL array */
 } DtRow;
 
 /*

@@ -1,3 +1,9 @@
+/*
+ * The scoring functions. For each row they
+ * 1. find the model in the backend's cache (model_cache.c),
+ * 2. bind its features to the data's columns (binding.c), unless an earlier row has (call_site.c),
+ * 3. go down the tree, converting only the values that the path tests (row.c).
+ */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
@@ -175,7 +181,7 @@ Datum dtree_leaf(PG_FUNCTION_ARGS)
     return score(fcinfo, DT_ASK_LEAF);
 }
 
-/* Anyone may call dtree_score_columns, and what is checked here is checked only once. */
+/* Users can call it by hand too. Only the first row is checked, so these must be constants. */
 static pg_noinline void check_columns_call(FunctionCallInfo fcinfo)
 {
     const FuncExpr *call = (const FuncExpr *)fcinfo->flinfo->fn_expr;

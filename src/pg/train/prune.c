@@ -106,7 +106,7 @@ static const char *options_with(const DtModel *model, DtPruning pruning)
     return dt_to_utf8(JsonbToCString(NULL, &dt_json_finish(&json)->root, 0));
 }
 
-/* Packing drops the old text. */
+/* Appends the new text. Packing then drops the old one, to which nothing refers. */
 static void set_options(DtModel *model, const char *options)
 {
     size_t bytes = strlen(options) + 1;

@@ -9,7 +9,7 @@
 #define MAX_RULE_DEPTH 200
 #define MAX_RULE_TIPS 5000
 
-/* The rules start unfolded as far as this many branch ends. */
+/* The rules start unfolded down to a depth that shows at most this many tips. */
 #define OPEN_RULE_TIPS 32
 
 /* A wide picture shrinks this far to fit the page, and then scrolls. */
@@ -53,7 +53,7 @@ void dt_write_element(DtWriter *out, const char *open, DtWriter *text, const cha
 
 void dt_open_shaded_cell(DtWriter *out, double share, bool is_mistake)
 {
-    /* The root spreads out the small shares; at most half opaque keeps the text readable. */
+    /* A square root spreads out the small shares. Half opacity keeps the text readable. */
     int opacity = (int)(128 * sqrt(dt_fraction(share, 0, 1)));
 
     dt_writef(out, "<td style=\"background:%s%02x\">", dt_series_color(is_mistake ? 5 : 0),
@@ -128,7 +128,7 @@ static void write_rules(DtWriter *out, const DtModel *model)
         dt_write(out, "</p>\n");
         is_cut |= leaves[walk.node] > 1;
 
-        /* This was the last line of each subtree that it is reached from by right turns alone. */
+        /* A right child completes its parent, which completes its own if it is a right child. */
         for (int32_t up = walk.depth - 1; up >= 0 && dt_walk_side(&walk, up) == DT_RIGHT; up--)
             dt_write(out, "</details>\n");
     }
@@ -153,7 +153,7 @@ void dt_write_html(DtWriter *out, const DtModel *model)
     DtWriter text = dt_writer(formatter);
     DtPicture tree = dt_plot_tree(formatter, model, DT_FITTING_DEPTH);
 
-    /* The page has the same title. */
+    /* The page has that title already. */
     dt_writer_clear(&tree.title);
 
     dt_write(out, head);

@@ -46,7 +46,7 @@ static void write_leaf(const Export *export, int32_t node)
         write_means(out, model, node);
 }
 
-/* The side without the missing values has the shorter and faster test. */
+/* The side without missing values has the shorter test. Nest it unless it has most leaves. */
 static DtSide nested_side(const Export *export, int32_t node)
 {
     DtSide missing = dt_missing_side(dt_chosen_split(export->model, node));

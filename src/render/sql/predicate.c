@@ -82,11 +82,12 @@ static void write_comparison(DtWriter *out, DtValueType type, double threshold, 
         dt_writef(out, "'%s'::%s", bound.text, temporal_types[type]);
 }
 
-/* The bounds alone; there must be one. SQL puts NaN above every number. */
+/* Ignores missing values. SQL puts NaN above every number, so it passes a lower bound alone. */
 static void write_bounds(DtWriter *out, const DtModel *model, const DtConstraint *constraint)
 {
     DtValueType type = model->features[constraint->feature].type;
 
+    DT_ASSERT(constraint->lower > -INFINITY || !isnan(constraint->upper));
     if (constraint->lower > -INFINITY) {
         write_operand(out, model, constraint->feature);
         write_comparison(out, type, constraint->lower, false);
@@ -136,10 +137,10 @@ static void write_range(DtWriter *out, const DtModel *model, const DtConstraint 
     }
 }
 
-/* The set is not empty. */
 static void write_membership(DtWriter *out, const DtModel *model, int32_t feature, LevelSet set,
                              bool negated)
 {
+    DT_ASSERT(set.count > 0);
     write_operand(out, model, feature);
     if (set.count == 1)
         dt_write(out, negated ? " <> " : " = ");
@@ -169,7 +170,7 @@ static bool takes_every_turn(const DtModel *model, const DtConstraint *constrain
     return true;
 }
 
-/* Where unlisted levels do not pass: the listed ones that do. */
+/* For IN, when missing and unseen levels fail the constraint: the levels that pass it. */
 static LevelSet passing_levels(const DtHost *host, const DtModel *model,
                                const DtConstraint *constraint)
 {
@@ -197,7 +198,7 @@ static int compare_levels(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Where unlisted levels pass: those that some turn sends the other way. */
+/* For NOT IN, when missing and unseen levels pass: those that some turn sends the other way. */
 static LevelSet excluded_levels(const DtHost *host, const DtModel *model,
                                 const DtConstraint *constraint)
 {

@@ -1,5 +1,5 @@
 /*
- * SQL that needs no extension and sends each row where engine/route.h does. A condition is true
+ * SQL that needs no extension and sends each row where dt_route does. A condition is true
  * for exactly the rows that it stands for; for the others it is false or NULL.
  */
 #pragma once
@@ -21,6 +21,5 @@ typedef enum DtSqlOutput {
     DT_SQL_LEAF
 } DtSqlOutput;
 
-/* The tree as one expression. `label` is the class whose probability it gives, or -1: the leaf's.
- */
+/* The tree as one expression. A probability is that of `label`, or if -1, of each leaf's own. */
 void dt_write_sql_case(DtWriter *out, const DtModel *model, DtSqlOutput output, int32_t label);

@@ -40,7 +40,7 @@ static void write_bar_value(DtWriter *out, const DtModel *model, int32_t node, i
         dt_write_mean(out, model, index, bar_value(model, node, index));
 }
 
-/* A class counts by its shares of the nodes, and above all by being a node's label. */
+/* Ranks classes by how many nodes they label, and then by their probabilities in the nodes. */
 static double *class_merits(const DtHost *host, const DtModel *model, const int32_t *nodes,
                             int32_t node_count)
 {
@@ -57,7 +57,7 @@ static double *class_merits(const DtHost *host, const DtModel *model, const int3
     return merits;
 }
 
-/* The rows that say most about these nodes, in the model's order. */
+/* The classes or targets that matter most in these nodes, in the model's order. */
 static void choose_rows(const DtHost *host, DtBars *bars, const int32_t *nodes, int32_t node_count)
 {
     const DtModel *model = bars->model;

@@ -74,7 +74,7 @@ void dt_draw_line(DtWriter *out, double x1, double y1, double x2, double y2, con
 void dt_begin_group(DtWriter *out, const char *tooltip);
 void dt_end_group(DtWriter *out);
 
-/* Where a value lies between two others, from 0 to 1 whatever they are. */
+/* Where a value lies between two others, clamped to 0..1; 0 if that is undefined. */
 double dt_fraction(double value, double low, double high);
 
 /* A drawing, with its origin at its top left, and the words around it. Texts may be empty. */
@@ -89,5 +89,5 @@ typedef struct DtPicture {
 
 DtPicture dt_picture(const DtFormatter *formatter);
 
-/* A picture inside an HTML page needs no namespace. */
+/* `standalone` adds the XML namespace, which a picture inside an HTML page does not need. */
 void dt_write_picture(DtWriter *out, const DtPicture *picture, bool standalone);

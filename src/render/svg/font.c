@@ -55,7 +55,7 @@ static int break_merit(uint32_t before, uint32_t after)
     return before == ',' ? 3 : is_operator(before) ? 1 : 2;
 }
 
-/* The last of the best breaks that fit. A line holds at least one character. */
+/* The best break that fits, and the last of equals. A line holds at least one character. */
 static const char *line_end(const char *text, const DtFont *font, double max_width)
 {
     const char *best = text;
@@ -69,7 +69,7 @@ static const char *line_end(const char *text, const DtFont *font, double max_wid
         uint32_t code = dt_next_character(&next);
         int merit = break_merit(previous, code);
 
-        /* A line that is under half full is worse than a break between any two words. */
+        /* A comma earns no preference if it would leave the line under half full. */
         if (width < max_width / 2)
             merit = DT_MIN(merit, 2);
         if (here > text && merit >= best_merit) {

@@ -29,8 +29,8 @@ typedef struct Chart {
     DtWriter *out;
     const DtModel *model;
     const DtSize *end; /* of the sizes */
-    bool is_spaced;
-    double step; /* between the ticks of the errors */
+    bool is_spaced;    /* the sizes are few, and evenly spaced */
+    double step;       /* between the ticks of the errors */
     int ticks;
     int legend_items;
 } Chart;
@@ -66,7 +66,7 @@ static double y_of_error(const Chart *chart, double error)
     return PLOT_BOTTOM - PLOT_HEIGHT * dt_fraction(error, 0, chart->step * chart->ticks);
 }
 
-/* The height of a size's validation error, moved by some standard errors. */
+/* The height of a size's validation error, plus that many standard errors. */
 static double y_of_validation(const Chart *chart, const DtSize *size, int errors)
 {
     return y_of_error(chart, size->validation.error + errors * size->validation.se);

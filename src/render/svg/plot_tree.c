@@ -1,6 +1,6 @@
 /*
- * The tree as a dendrogram. The ends of its branches (leaves, or subtrees that are cut off) get
- * equal columns along the bottom, and an inner node stands midway between its children. So an end
+ * The tree as a dendrogram. Its tips (leaves, or subtrees that are cut off) get cards in equal
+ * columns along the bottom, and an inner node stands midway between its children. So a tip
  * has one column to itself and an inner node two, and labels wrapped to those widths cannot meet.
  */
 #include "render/svg/plots.h"
@@ -13,7 +13,7 @@
 #define CUT_TREE_TIPS 20
 #define CUT_TREE_DEPTH 10
 
-/* Whatever depth is asked for. */
+/* The limit even when the user asks for a depth. */
 #define MAX_TIPS 2048
 
 /* Columns widen to hold their labels, until the picture is about this wide. */
@@ -30,16 +30,17 @@
 
 static const DtFont badge_font = {10, false, DT_MUTED};
 
+/* A node as it is drawn. */
 typedef struct Place {
     int32_t node;
     int32_t depth;
-    int32_t parent; /* its place; -1 for the root */
+    int32_t parent; /* index into Layout.places; -1 for the root */
     bool is_tip;
     double x;
     const char *branch; /* the condition that leads here */
     const char *tooltip;
     DtParagraph label;
-    DtParagraph heading; /* of an end's card */
+    DtParagraph heading; /* of a tip's card */
     DtParagraph note;    /* under the heading, or under an inner node's label */
 } Place;
 

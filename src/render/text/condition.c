@@ -8,7 +8,7 @@ const DtWording dt_full_wording = {DT_UNLIMITED, DT_UNLIMITED, DT_UNLIMITED, fal
 const DtWording dt_line_wording = {150, 512, 200, false};
 const DtWording dt_picture_wording = {48, 40, 24, true};
 
-/* A typeset number longer than this is rounded: to so many digits, and at least one decimal. */
+/* Pictures round a longer threshold to TYPESET_DIGITS, but always keep one decimal. */
 #define LONGEST_TYPESET_NUMBER 10
 #define TYPESET_DIGITS 6
 
@@ -112,7 +112,7 @@ static void write_values(DtWriter *out, const DtModel *model, const DtConstraint
         return;
     }
 
-    /* A split lists only the levels that reached it, so the last one's list is the whole story. */
+    /* A split lists only the levels that reached it, so earlier splits add nothing to it. */
     write_feature(out, model, constraint->feature, wording);
     if (only_missing)
         dt_write(out, " IS NULL");

@@ -1,4 +1,4 @@
-/* Conditions and rules as people read them. sql.h has the ones that run. */
+/* Conditions and rules as people read them. For those that a database runs, see render/sql. */
 #pragma once
 
 #include "render/text/constraint.h"
@@ -16,15 +16,15 @@ extern const DtWording dt_full_wording;
 extern const DtWording dt_line_wording;
 extern const DtWording dt_picture_wording;
 
-/* The values that a split sends to one side, with no word of missing ones. */
+/* "x < 5": the values that a split sends to one side, leaving out missing ones. */
 void dt_write_test(DtWriter *out, const DtModel *model, const DtSplit *split, DtSide side,
                    const DtWording *wording);
 
-/* The same, with the missing values if training met some and sent them there. */
+/* "x < 5 OR x IS NULL": adds the missing values if training met some and sent them there. */
 void dt_write_condition(DtWriter *out, const DtModel *model, const DtSplit *split, DtSide side,
                         const DtWording *wording);
 
-/* The condition of one side of an inner node, with its best surrogate if training needed it. */
+/* The same for an inner node, or "x < 5 (if NULL: y < 2)" if training needed its surrogates. */
 void dt_write_branch(DtWriter *out, const DtModel *model, int32_t node, DtSide side,
                      const DtWording *wording);
 

@@ -1,4 +1,4 @@
-/* What the splits on a path, taken together, ask of each feature. */
+/* The splits on a path, merged by feature: x < 5, y = a, x >= 2 gives 2 <= x < 5, and y = a. */
 #pragma once
 
 #include "render/text/walk.h"
@@ -7,16 +7,16 @@
 typedef struct DtTurn {
     const DtSplit *split;
     DtSide side;
-    const struct DtTurn *earlier; /* on the same feature */
+    const struct DtTurn *earlier; /* the path's previous turn on the same feature, or NULL */
 } DtTurn;
 
 typedef struct DtConstraint {
     int32_t feature;
     const DtTurn *last;
-    double lower; /* an ordered feature is at least this */
-    double upper; /* and below this, unless it is NaN */
-    bool passes_missing;
-    bool saw_missing;
+    double lower;        /* an ordered feature is at least this */
+    double upper;        /* and below this, unless it is NaN */
+    bool passes_missing; /* a missing value can take every turn */
+    bool saw_missing;    /* training met one at some turn */
     bool has_surrogates; /* they, and not the constraint, place the rows that lack the feature */
 } DtConstraint;
 
@@ -25,7 +25,7 @@ typedef struct DtConstraints {
     DtConstraint items[DT_MAX_DEPTH];
     int32_t count;
     DtTurn turns[DT_MAX_DEPTH];
-    int32_t *item_of_feature; /* -1 between uses */
+    int32_t *item_of_feature; /* all -1 outside dt_constraints_merge */
 } DtConstraints;
 
 static inline DtSpan dt_side_levels(const DtSplit *split, DtSide side)

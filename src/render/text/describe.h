@@ -1,4 +1,4 @@
-/* What a model and its nodes say, in words, for every report alike. */
+/* A model and its nodes in words, which every document and picture shares. */
 #pragma once
 
 #include "engine/model/statistics.h"
@@ -7,13 +7,13 @@
 /* "Classification tree for species". */
 void dt_write_title(DtWriter *out, const DtModel *model, const DtWording *wording);
 
-/* "150 rows, 3 leaves, cross-validated accuracy 95.3% (root alone 33.3%)". For markup only. */
+/* "150 rows, 3 leaves, cross-validated accuracy 95.3% (root alone 33.3%)". Not always ASCII. */
 void dt_write_headline(DtWriter *out, const DtModel *model);
 
 /* "leave-one-out", "10 folds, 100 repeats". */
 void dt_write_folds(DtWriter *out, const DtModel *model);
 
-/* One line of a summary. */
+/* One line at the head of a report, such as "Tree: 3 leaves, depth 2". */
 typedef struct DtFact {
     const char *name;
     const char *value;

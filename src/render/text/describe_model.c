@@ -1,4 +1,4 @@
-/* The facts at the head of a report. Each writer leaves its text empty if it has nothing to say. */
+/* The title and facts at the head of a report. A fact whose function writes nothing is left out. */
 #include "render/text/describe.h"
 
 #include "engine/model/pruning.h"
@@ -202,7 +202,7 @@ static void write_validation(DtWriter *out, const Subject *subject)
     dt_write(out, ")");
 }
 
-/* Among classes of about one size, the root then names the wrong one for every row. */
+/* With two classes of 50 rows, the held-out row's class has 49, so the root is always wrong. */
 static void write_leave_one_out_artefact(DtWriter *out, const Subject *subject)
 {
     const DtModel *model = subject->model;
@@ -215,8 +215,7 @@ static void write_leave_one_out_artefact(DtWriter *out, const Subject *subject)
                       "understates the accuracy of a tree that finds little");
 }
 
-/* Training can prune each fold's tree at an alpha. Pruning afterwards has only the sizes' figures.
- */
+/* Training can validate the very alpha asked for; dtree_prune has only its size's error. */
 static void write_validated_alpha(DtWriter *out, const Subject *subject)
 {
     const DtModel *model = subject->model;

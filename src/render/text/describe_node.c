@@ -13,7 +13,7 @@ void dt_write_mean(DtWriter *out, const DtModel *model, uint32_t target, double 
     const DtNode *root = &model->nodes[0];
     double spread = sqrt(root->impurity / root->weight) / model->targets[target].scale;
 
-    /* A target on a large offset needs digits for the offset as well. */
+    /* Means such as 100001.2 and 100003.4 need more digits before they differ. */
     double offset_digits = ceil(log10(fabs(mean) / spread)) - 1;
 
     if (spread == 0)

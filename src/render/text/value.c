@@ -24,10 +24,11 @@ static DtThresholdText float8_bound(const DtFormatter *formatter, double thresho
     DtThresholdText below = {0};
     DtThresholdText up_to = {0};
 
+    /* Adding 0 turns -0 into 0. */
     formatter->float8(threshold + 0.0, below.text);
     formatter->float8(nextafter(threshold, -INFINITY) + 0.0, up_to.text);
 
-    /* Sixteen digits are no tidier than seventeen. */
+    /* Saving one digit of seventeen is not worth changing the operator. */
     return shorter(below, up_to, 2);
 }
 
@@ -54,7 +55,7 @@ static DtThresholdText integer_bound(const DtFormatter *formatter, double thresh
     return below;
 }
 
-/* Formats a whole number of the type's units, less a few microseconds. */
+/* Formats `units` (days for a date, else microseconds) minus `less` microseconds. */
 static bool format_temporal(const DtFormatter *formatter, DtValueType type, double units,
                             int64_t less, char *text)
 {
@@ -103,7 +104,7 @@ DtThresholdText dt_exact_threshold_text(const DtFormatter *formatter, DtValueTyp
     double half_gap = (least - nextafter(least, -INFINITY)) / 2;
     int64_t rounded_up = 0;
 
-    /* Past 2^53, the whole numbers just below a double round up to it; the one halfway may. */
+    /* Past 2^53, some whole numbers below `least` round up to it, so they are not below either. */
     if (half_gap >= 1 && half_gap < (double)MICROSECONDS_PER_DAY)
         rounded_up = (int64_t)half_gap - (least - half_gap != least);
     return temporal_bound(formatter, type, least, rounded_up);

@@ -3,16 +3,16 @@
 
 #include "render/text/writer.h"
 
-/* The values below a threshold are those below `text`, or if `inclusive`, those up to it. */
+/* "x < threshold" reads "x < text", or if `inclusive`, "x <= text", which may be shorter. */
 typedef struct DtThresholdText {
     char text[DT_VALUE_BYTES];
     bool inclusive;
 } DtThresholdText;
 
-/* The shortest true form. It is true of values rounded to float8, as the model compares them. */
+/* The shortest form that parts values as the model does, which first rounds them to float8. */
 DtThresholdText dt_threshold_text(const DtFormatter *formatter, DtValueType type, double threshold);
 
-/* For a date, time or interval: true to the microsecond, also where float8 is coarser. */
+/* For SQL on a date, time or interval: right to the microsecond, even where float8 is coarser. */
 DtThresholdText dt_exact_threshold_text(const DtFormatter *formatter, DtValueType type,
                                         double threshold);
 

@@ -7,6 +7,7 @@ bool dt_walk_next(DtWalk *walk)
         walk->path[++walk->depth] = ++walk->node;
         return true;
     }
+    /* Climb to the nearest ancestor whose right side is still to be visited. */
     for (int32_t parent = walk->depth - 1; parent >= 0; parent--) {
         if (dt_walk_side(walk, parent) == DT_LEFT) {
             walk->node = dt_child(walk->model, walk->path[parent], DT_RIGHT);
@@ -41,7 +42,7 @@ int32_t dt_depth_that_fits(const DtHost *host, const DtModel *model, int32_t max
     while (dt_walk_next(&walk))
         splits_at[walk.depth] += !dt_walk_at_tip(&walk);
 
-    /* Each split adds one end. */
+    /* Each split adds one tip. */
     for (int32_t tips = 1; splits_at[depth] > 0 && tips + splits_at[depth] <= max_tips; depth++)
         tips += splits_at[depth];
     return depth;

@@ -195,7 +195,7 @@ void dt_write_label(DtWriter *out, const char *label, uint32_t max_characters)
     dt_write(out, quoted ? "\"" : "");
 }
 
-/* The pictures' own symbols are among these, and so reach a client of any encoding. */
+/* Covers the symbols that pictures use. As entities, they reach a client of any encoding. */
 static bool is_symbol(uint32_t code)
 {
     return (code >= 0xA0 && code < 0xC0) || (code >= 0x2000 && code < 0x2300);

@@ -1,4 +1,4 @@
-/* Growing UTF-8 text, and the ways in which numbers and users' texts are written into it. */
+/* A growing buffer of UTF-8, and how numbers and users' texts are written into it. */
 #pragma once
 
 #include "engine/model/model.h"
@@ -14,7 +14,7 @@ typedef struct DtTemporal {
 
 typedef struct DtWriter DtWriter;
 
-/* The formatting that the program around the renderers already has. None of it reads a setting. */
+/* Formatting that the renderers borrow from PostgreSQL. None of it may depend on a setting. */
 typedef struct DtFormatter {
     const DtHost *host;
 
@@ -55,7 +55,7 @@ void dt_write_exact(DtWriter *out, double value);
 /* Rounded to that many significant digits, but never within the whole part. */
 void dt_write_rounded(DtWriter *out, double value, int digits);
 
-/* "96%", "95.3%". Only none is 0%, and only all is 100%. */
+/* "96%", "95.3%". Nothing is rounded to 0% or 100%: it reads "<0.1%" or ">99.9%". */
 void dt_write_percent(DtWriter *out, double share);
 
 /* "12,000". */
