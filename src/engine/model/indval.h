@@ -38,7 +38,7 @@ typedef struct DtPermutationTest {
     void *generator;
     uint64_t (*draw)(void *generator, uint64_t most); /* uniformly, from 0 to `most` */
 
-    /* Like qsort_r, which cannot be cancelled. */
+    /* Like qsort_r, but it checks for cancellation. */
     void (*sort)(void *items, size_t count, size_t size,
                  int (*compare)(const void *, const void *, void *), void *argument);
 } DtPermutationTest;

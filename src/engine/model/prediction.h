@@ -2,13 +2,14 @@
 #pragma once
 
 #include "engine/model/model.h"
+#include "engine/model/probability.h"
 
 typedef struct DtPrediction {
     const double *means; /* in regression: one for each target */
 
     /* In classification. A class's probability is its share of `weight`. */
     int32_t label;
-    const DtClassShare *shares; /* by rising label; classes of no rows are left out */
+    const DtClassShare *shares; /* by rising label; only the classes present */
     uint32_t share_count;
     double weight;
 } DtPrediction;
@@ -25,5 +26,29 @@ static inline DtPrediction dt_node_prediction(const DtModel *model, int32_t node
                           .weight = record->weight};
 }
 
-/* From dt_node_prediction. It is 0 for a label that the node lacks, or that is no class at all. */
-double dt_class_probability(const DtModel *model, int32_t node, int32_t label);
+/* 0 for a label that the shares lack, or that is no class at all. */
+static inline double dt_class_weight(const DtClassShare *shares, uint32_t count, int32_t label)
+{
+    uint32_t low = 0;
+    uint32_t high = count;
+
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (shares[middle].label == label)
+            return shares[middle].weight;
+        if (shares[middle].label < label)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}
+
+static inline double dt_class_probability(const DtModel *model, int32_t node, int32_t label)
+{
+    DtPrediction prediction = dt_node_prediction(model, node);
+
+    return dt_probability(dt_class_weight(prediction.shares, prediction.share_count, label),
+                          prediction.weight);
+}

@@ -76,8 +76,7 @@ void dt_show_size(DtModel *model, DtPruning pruning)
 {
     DtSummary *summary = &model->summary;
 
-    /* Without the size of least error, 1se cannot be worked out again. Training noted its choice.
-     */
+    /* Rule 1se needs the size of least error. If that was not kept, use training's choice. */
     if (pruning.rule == DT_PRUNE_1SE && !dt_keeps_least_error(model))
         pruning = (DtPruning){.rule = DT_PRUNE_LEAVES, .leaves = summary->one_se_leaves};
 

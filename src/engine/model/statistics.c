@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "engine/model/probability.h"
 #include "engine/support/limits.h"
 
 int32_t dt_next_shown(const DtModel *model, int32_t node)
@@ -12,32 +11,6 @@ int32_t dt_next_shown(const DtModel *model, int32_t node)
             node = model->nodes[node].right;
     }
     return node + 1;
-}
-
-static double class_weight(const DtClassShare *shares, uint32_t count, int32_t label)
-{
-    uint32_t low = 0;
-    uint32_t high = count;
-
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (shares[middle].label == label)
-            return shares[middle].weight;
-        if (shares[middle].label < label)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return 0;
-}
-
-double dt_class_probability(const DtModel *model, int32_t node, int32_t label)
-{
-    DtPrediction prediction = dt_node_prediction(model, node);
-
-    return dt_probability(class_weight(prediction.shares, prediction.share_count, label),
-                          prediction.weight);
 }
 
 double dt_root_accuracy(const DtModel *model)
@@ -66,8 +39,8 @@ DtShownTree dt_shown_tree(const DtModel *model)
         tree.leaves++;
         tree.depth = DT_MAX(tree.depth, depth);
         tree.cost += leaf->cost;
-        correct += class_weight(model->shares + leaf->shares.start, leaf->shares.count,
-                                dt_node_prediction(model, node).label);
+        correct += dt_class_weight(model->shares + leaf->shares.start, leaf->shares.count,
+                                   dt_node_prediction(model, node).label);
         if (waiting > 0)
             depth = right_depths[--waiting];
     }

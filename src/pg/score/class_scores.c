@@ -3,7 +3,6 @@
 #include "common/hashfn.h"
 #include "utils/hsearch.h"
 
-#include "engine/model/probability.h"
 #include "engine/model/statistics.h"
 #include "engine/support/limits.h"
 #include "pg/score/class_scores.h"

@@ -1,4 +1,4 @@
-/* How well labels were predicted. Classes are keyed by text, since each row has its own model. */
+/* Accuracy of predicted labels. Classes are keyed by text, since the rows' models may differ. */
 #pragma once
 
 #include "pg/json_builder.h"

@@ -1,6 +1,6 @@
 /*
  * The models that this backend has scored with, by their digests. They outlive the statement, so
- * that a statement that scores a single row need not unpack its model again.
+ * that scoring one row at a time does not prepare the same model again and again.
  */
 #pragma once
 

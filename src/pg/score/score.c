@@ -11,7 +11,7 @@
 #include "nodes/primnodes.h"
 #include "utils/builtins.h"
 
-#include "engine/model/statistics.h"
+#include "engine/model/prediction.h"
 #include "pg/classes.h"
 #include "pg/json_builder.h"
 #include "pg/pg_host.h"

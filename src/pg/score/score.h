@@ -1,4 +1,4 @@
-/* The scoring functions, as the planner support function knows them. */
+/* The scoring functions, as the planner support function in rewrite.c knows them. */
 #pragma once
 
 /* One for each scoring function. Plans that are sent to other servers hold these numbers. */
@@ -31,4 +31,5 @@ enum {
     DT_COLUMNS_FIRST
 };
 
+/* A float8[] of one dimension. */
 Datum dt_float8_array(const double *values, uint32 count);

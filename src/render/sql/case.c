@@ -5,7 +5,7 @@
  */
 #include "render/sql/sql.h"
 
-#include "engine/model/statistics.h"
+#include "engine/model/prediction.h"
 
 typedef struct Export {
     DtWriter *out;

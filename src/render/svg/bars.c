@@ -1,6 +1,5 @@
 #include "render/svg/bars.h"
 
-#include "engine/model/probability.h"
 #include "render/text/describe.h"
 #include "render/text/ranking.h"
 
