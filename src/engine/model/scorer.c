@@ -12,7 +12,7 @@ typedef struct Trimmer {
     double *means;
     int32_t *node_numbers;
     int32_t node_count;
-    int32_t size_count; /* the root alone, and then the tree unless that is all it is */
+    int32_t size_count; /* 2, for the root alone and the whole tree; 1 if those are the same */
 } Trimmer;
 
 static void copy_subtree(Trimmer *trimmer, int32_t node)
@@ -54,6 +54,7 @@ static void trim_model(const DtHost *host, const DtModel *model, DtScorer *score
     DtModel trimmed = *model;
 
     copy_subtree(&trimmer, 0);
+    DT_ASSERT(trimmer.node_count == (int32_t)node_count);
     trimmed.nodes = trimmer.nodes;
     trimmed.node_count = node_count;
     trimmed.means = trimmer.means;
@@ -89,7 +90,7 @@ DtScorer dt_scorer_new(const DtHost *host, const DtModel *model)
             scorer.steps[index] = (DtStep){
                 .threshold = split->threshold, .feature = split->feature, .right = node->right};
         else
-            scorer.steps[index].label = node->label;
+            scorer.steps[index].label = dt_node_prediction(&scorer.model, (int32_t)index).label;
     }
     for (uint32_t split = 0; split < scorer.model.split_count; split++)
         scorer.uses_feature[scorer.model.splits[split].feature] = true;

@@ -4,14 +4,11 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "engine/model/statistics.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
-#include "pg/read/result.h"
-#include "pg/read/task.h"
-#include "render/sql.h"
-#include "render/summary.h"
-#include "render/tables.h"
+#include "pg/read/read.h"
+#include "render/sql/sql.h"
+#include "render/text/describe.h"
 
 static void put_left_levels(DtResult *result, const DtModel *model, const DtSplit *split)
 {
@@ -49,7 +46,7 @@ static void put_split(DtResult *result, const DtModel *model, int32 node)
 /* label, probability, mean */
 static void put_prediction(DtResult *result, const DtModel *model, int32 node)
 {
-    int32 label = model->nodes[node].label;
+    int32 label = dt_node_prediction(model, node).label;
 
     if (model->summary.task == DT_CLASSIFICATION) {
         dt_put_text(result, dt_class_text(model, label));
@@ -57,7 +54,7 @@ static void put_prediction(DtResult *result, const DtModel *model, int32 node)
         dt_put_nulls(result, 1);
     } else {
         dt_put_nulls(result, 2);
-        dt_put_figures(result, dt_model_means(model, node), model->target_count);
+        dt_put_figures(result, dt_node_prediction(model, node).means, model->target_count);
     }
 }
 
@@ -66,9 +63,8 @@ Datum dtree_nodes(PG_FUNCTION_ARGS)
 {
     const DtModel *model = dt_model_from_datum(PG_GETARG_DATUM(0));
     DtResult result = dt_result_begin(fcinfo);
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(&dt_pg_host, model, DT_MAX_DEPTH);
 
-    dt_walk_start(&walk, &dt_pg_host, model, DT_MAX_DEPTH);
     while (dt_walk_next(&walk)) {
         const DtNode *node = &model->nodes[walk.node];
 
@@ -78,10 +74,10 @@ Datum dtree_nodes(PG_FUNCTION_ARGS)
         else
             dt_put_nulls(&result, 1);
         dt_put(&result, Int32GetDatum(walk.depth));
-        dt_put(&result, BoolGetDatum(dt_walk_at_end(&walk)));
+        dt_put(&result, BoolGetDatum(dt_walk_at_tip(&walk)));
         dt_put(&result, Int64GetDatum(node->rows));
         dt_put_figure(&result, node->weight);
-        if (dt_walk_at_end(&walk))
+        if (dt_walk_at_tip(&walk))
             dt_put_nulls(&result, SPLIT_COLUMNS);
         else
             put_split(&result, model, walk.node);
@@ -98,11 +94,10 @@ Datum dtree_rules(PG_FUNCTION_ARGS)
     const DtModel *model = dt_model_from_datum(PG_GETARG_DATUM(0));
     DtConstraints *scratch = dt_constraints_new(&dt_pg_host, model);
     DtResult result = dt_result_begin(fcinfo);
-    DtWalk walk;
+    DtWalk walk = dt_walk_start(&dt_pg_host, model, DT_MAX_DEPTH);
 
-    dt_walk_start(&walk, &dt_pg_host, model, DT_MAX_DEPTH);
     while (dt_walk_next(&walk)) {
-        if (!dt_walk_at_end(&walk))
+        if (!dt_walk_at_tip(&walk))
             continue;
 
         DtWriter rule = dt_writer(result.formatter);
@@ -164,7 +159,7 @@ static void add_contribution_rows(DtResult *result, const DtModel *model, int32 
 {
     const double *left_means = dt_model_means(model, dt_child(model, node, DT_LEFT));
     const double *right_means = dt_model_means(model, dt_child(model, node, DT_RIGHT));
-    double split_gain = dt_targets_gain(model, node);
+    double split_gain = dt_all_targets_gain(model, node);
     double total = model->nodes[0].impurity;
 
     for (uint32 target = 0; target < model->target_count; target++) {

@@ -10,15 +10,14 @@
 
 #include "pg/pg_host.h"
 #include "pg/score/call_site.h"
-#include "pg/score/json_value.h"
 
 #define CACHE_LINE 64
 #define ROWS_AHEAD 2
 
 /*
- * A scan spends a third of its time waiting for each row to come from memory. Rows fill a page from
- * its end, so a column that is passed by reference shows where the next ones are, and they can be
- * fetched while this one goes down the tree. A wrong guess is harmless.
+ * A scan spends a third of its time waiting for each row to come from memory. A by-reference
+ * argument often points into the table's page, where each row lies just below the one before. So
+ * the step from the last address to this one predicts the next rows. A wrong guess is harmless.
  */
 static inline void prefetch_rows(DtCallSite *site, FunctionCallInfo fcinfo)
 {
@@ -58,7 +57,7 @@ static DtRow *row_of_cells(DtCallSite *site, Datum model, const NullableDatum *c
     const DtBinding *binding = site->row.binding;
 
     for (int i = 0; i < binding->checked_count; i++) {
-        DtBoundColumn misfit = binding->checked[i];
+        DtCheckedColumn misfit = binding->checked[i];
 
         if (!cells[misfit.column].isnull)
             dt_refuse_value(
@@ -73,7 +72,7 @@ static DtRow *row_of_cells(DtCallSite *site, Datum model, const NullableDatum *c
     return &site->row;
 }
 
-static void take_row_type(DtCallSite *site, Oid type, int32 typmod)
+static void set_shape_from_row_type(DtCallSite *site, Oid type, int32 typmod)
 {
     dt_call_site_reset(site);
 
@@ -97,7 +96,7 @@ static DtRow *row_of_record(DtCallSite *site, Datum model, Datum data)
     int32 typmod = HeapTupleHeaderGetTypMod(header);
 
     if (site->row_type != assign_record_type_identifier(type, typmod))
-        take_row_type(site, type, typmod);
+        set_shape_from_row_type(site, type, typmod);
 
     int count = site->shape.columns.count;
     Datum *values = palloc(count * sizeof(Datum));
@@ -139,7 +138,7 @@ static bool has_keys(const DtCallSite *site, const JsonbValue *keys, int count)
     return true;
 }
 
-static void take_keys(DtCallSite *site, const JsonbValue *keys, int count)
+static void set_shape_from_keys(DtCallSite *site, const JsonbValue *keys, int count)
 {
     dt_call_site_reset(site);
 
@@ -153,7 +152,7 @@ static void take_keys(DtCallSite *site, const JsonbValue *keys, int count)
         site->keys[i] = keys[i];
         site->keys[i].val.string.val = pnstrdup(keys[i].val.string.val, keys[i].val.string.len);
 
-        /* A key that UTF-8 cannot hold is no feature's, and need not stop the others. */
+        /* A key that cannot be converted to UTF-8 matches no feature, so it is no error. */
         (void)dt_text_to_label(site->keys[i].val.string.val, keys[i].val.string.len, &name);
         names[i] = name.bytes;
     }
@@ -182,7 +181,7 @@ static DtRow *row_of_jsonb(DtCallSite *site, Datum model, Datum data)
         JsonbIteratorNext(&iterator, &values[i], true);
     }
     if (!has_keys(site, keys, count))
-        take_keys(site, keys, count);
+        set_shape_from_keys(site, keys, count);
     dt_call_site_bind(site, model);
 
     const DtBinding *binding = site->row.binding;

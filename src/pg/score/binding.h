@@ -1,4 +1,4 @@
-/* Where one model's features are found in one shape of data. It follows from types and names. */
+/* A binding says which column holds each feature. It depends only on column names and types. */
 #pragma once
 
 #include "pg/names.h"
@@ -20,12 +20,12 @@ typedef struct DtShape {
 
 /* Where the value of a variable is. The variables are a model's features and then its targets. */
 typedef struct DtSlot {
-    int32 source;  /* a cell; or one of DtBinding.arrays, if there is an element */
+    int32 source;  /* index into DtRow.cells; for an element, into DtRow.arrays */
     int32 element; /* from 1; else 0 */
     DtStorage storage;
     DtValueType type;   /* a class is a category, whatever the target's type */
     bool may_be_padded; /* a JSON string, which may come from a char(n) */
-    Oid enum_type;      /* of an enum that was trained as one, until its labels are checked */
+    Oid enum_type;      /* an enum whose labels have yet to be checked against the model's */
 } DtSlot;
 
 typedef struct DtArrayColumn {
@@ -35,10 +35,10 @@ typedef struct DtArrayColumn {
     const char *name; /* in the server's encoding */
 } DtArrayColumn;
 
-typedef struct DtBoundColumn {
+typedef struct DtCheckedColumn {
     int column;
     int32 variable;
-} DtBoundColumn;
+} DtCheckedColumn;
 
 typedef struct DtBinding {
     const DtCachedModel *cached;
@@ -46,11 +46,11 @@ typedef struct DtBinding {
     DtArrayColumn *arrays;
     int array_count;
 
-    /* Looked at in each row: JSON values, to convert; or columns whose type can only be NULL. */
-    DtBoundColumn *checked;
+    /* In JSON, the values to convert. Otherwise columns of the wrong type, which must be NULL. */
+    DtCheckedColumn *checked;
     int checked_count;
 
-    Datum *leaf_answers; /* for answers that are slow to build; NULL until one is kept */
+    Datum *leaf_answers; /* caches each leaf's dtree_probabilities; NULL until first used */
 } DtBinding;
 
 /* Allocates in the current context. Fails when a needed column is absent. */
@@ -63,6 +63,12 @@ static inline const DtVariable *dt_variable(const DtModel *model, int32 variable
     return index < model->feature_count ? &model->features[index]
                                         : &model->targets[index - model->feature_count];
 }
+
+/* A JSON value, in the storage of its variable's slot. Fails on a value of another kind. */
+NullableDatum dt_json_cell(const DtBinding *binding, int32 variable, const JsonbValue *value);
+
+/* The elements of a JSON array, or NULL for a JSON null. */
+const double *dt_json_elements(const DtArrayColumn *array, const JsonbValue *value);
 
 /* `given` describes the value, as in "of type text". */
 _Noreturn void dt_refuse_value(const DtBinding *binding, int32 variable, const char *given);

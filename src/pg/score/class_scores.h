@@ -1,4 +1,4 @@
-/* How well labels were predicted. Classes go by their text, so the rows' models may differ. */
+/* Accuracy of predicted labels. Classes are keyed by text, since the rows' models may differ. */
 #pragma once
 
 #include "pg/json_builder.h"

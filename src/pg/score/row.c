@@ -38,7 +38,7 @@ static DtLabelStatus read_label(const DtRow *row, const DtSlot *slot, DtLabel *l
     return dt_datum_to_label(slot->storage, row->cells[slot->source].value, label);
 }
 
-/* A renamed label would pass for an unseen one, and an index would then differ from its table. */
+/* A renamed label would silently score as unseen, and so corrupt an index on the score. */
 static void check_enum_labels(const DtRow *row, int32 variable, const DtText *labels, uint32 count)
 {
     const DtModel *model = dt_row_model(row);
@@ -61,8 +61,7 @@ static void check_enum_labels(const DtRow *row, int32 variable, const DtText *la
     slot->enum_type = InvalidOid;
 }
 
-/* The index among a variable's levels or classes, or -1. A label that is found loses its padding.
- */
+/* The label's index in `labels`, or -1. Trims its trailing spaces if it matches only without. */
 static int32 find_label(const DtRow *row, int32 variable, const DtText *labels, uint32 count,
                         DtLabel *label)
 {
@@ -129,7 +128,7 @@ const char *dt_row_category(const DtRow *row, int32_t feature)
 
 static const char *target_name(const DtModel *model, uint32 target)
 {
-    return dt_to_server(dt_model_text(model, model->targets[target].name));
+    return dt_to_server(dt_target_name(model, target));
 }
 
 /* A NULL element cannot be told from NaN, and counts as NULL. */
@@ -172,7 +171,7 @@ bool dt_row_targets(const DtRow *row, double *targets)
     const char **names = palloc(model->target_count * sizeof(char *));
 
     for (uint32 i = 0; i < model->target_count; i++) {
-        names[i] = dt_model_text(model, model->targets[i].name);
+        names[i] = dt_target_name(model, i);
         targets[i] = read_number(row, &slots[i]);
         if (is_null(row, &slots[i]))
             ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),

@@ -1,3 +1,9 @@
+/*
+ * The scoring functions. For each row they
+ * 1. find the model in the backend's cache (model_cache.c),
+ * 2. bind its features to the data's columns (binding.c), unless an earlier row has (call_site.c),
+ * 3. go down the tree, converting only the values that the path tests (row.c).
+ */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
@@ -5,7 +11,7 @@
 #include "nodes/primnodes.h"
 #include "utils/builtins.h"
 
-#include "engine/model/statistics.h"
+#include "engine/model/prediction.h"
 #include "pg/classes.h"
 #include "pg/json_builder.h"
 #include "pg/pg_host.h"
@@ -67,7 +73,7 @@ static Datum build_probabilities(const DtModel *model, int32 leaf)
 
     dt_json_begin_object(&json, NULL);
     for (uint32 label = 0; label < model->class_count; label++)
-        dt_json_add_figure(&json, dt_model_text(model, model->classes[label]),
+        dt_json_add_figure(&json, dt_class_text(model, label),
                            dt_class_probability(model, leaf, (int32)label));
     dt_json_end_object(&json);
     return JsonbPGetDatum(dt_json_finish(&json));
@@ -94,14 +100,14 @@ static Datum probabilities(FunctionCallInfo fcinfo, const DtRow *row, int32 leaf
     return answer;
 }
 
-static Datum centroid(const DtModel *model, int32 leaf)
+Datum dt_float8_array(const double *values, uint32 count)
 {
-    Datum *means = palloc(model->target_count * sizeof(Datum));
+    Datum *elements = palloc(count * sizeof(Datum));
 
-    for (uint32 i = 0; i < model->target_count; i++)
-        means[i] = Float8GetDatum(dt_model_means(model, leaf)[i]);
-    return PointerGetDatum(construct_array(means, (int)model->target_count, FLOAT8OID,
-                                           sizeof(float8), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+    for (uint32 i = 0; i < count; i++)
+        elements[i] = Float8GetDatum(values[i]);
+    return PointerGetDatum(construct_array(elements, (int)count, FLOAT8OID, sizeof(float8),
+                                           FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }
 
 /* The result never points into the model, which another call may drop from the cache. */
@@ -125,9 +131,9 @@ static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtQuestion questi
     case DT_ASK_PROBABILITIES:
         return probabilities(fcinfo, row, leaf);
     case DT_ASK_PREDICTION:
-        return Float8GetDatum(*dt_model_means(model, leaf));
+        return Float8GetDatum(dt_node_prediction(model, leaf).means[0]);
     case DT_ASK_CENTROID:
-        return centroid(model, leaf);
+        return dt_float8_array(dt_node_prediction(model, leaf).means, model->target_count);
     default:
         return Int32GetDatum(dt_row_node_number(row, leaf));
     }
@@ -175,7 +181,7 @@ Datum dtree_leaf(PG_FUNCTION_ARGS)
     return score(fcinfo, DT_ASK_LEAF);
 }
 
-/* Anyone may call dtree_score_columns, and what is checked here is checked only once. */
+/* Users can call it by hand too. Only the first row is checked, so these must be constants. */
 static pg_noinline void check_columns_call(FunctionCallInfo fcinfo)
 {
     const FuncExpr *call = (const FuncExpr *)fcinfo->flinfo->fn_expr;

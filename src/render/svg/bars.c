@@ -1,8 +1,7 @@
 #include "render/svg/bars.h"
 
-#include "engine/model/statistics.h"
-#include "render/summary.h"
-#include "render/tables.h"
+#include "render/text/describe.h"
+#include "render/text/ranking.h"
 
 #define MAX_ROWS_WITH_VALUES 10
 #define LEGEND_CHARACTERS 28
@@ -29,7 +28,7 @@ static uint32_t series_count(const DtModel *model)
 static double bar_value(const DtModel *model, int32_t node, int32_t index)
 {
     return shows_classes(model) ? dt_class_probability(model, node, index)
-                                : dt_model_means(model, node)[index];
+                                : dt_node_prediction(model, node).means[index];
 }
 
 static void write_bar_value(DtWriter *out, const DtModel *model, int32_t node, int32_t index)
@@ -40,24 +39,24 @@ static void write_bar_value(DtWriter *out, const DtModel *model, int32_t node, i
         dt_write_mean(out, model, index, bar_value(model, node, index));
 }
 
-/* A class counts by its shares of the nodes, and above all by being a node's label. */
+/* Ranks classes by how many nodes they label, and then by their probabilities in the nodes. */
 static double *class_merits(const DtHost *host, const DtModel *model, const int32_t *nodes,
                             int32_t node_count)
 {
     double *merits = DT_NEW_ZEROED(host, double, model->class_count);
 
     for (int32_t i = 0; i < node_count; i++) {
-        const DtNode *node = &model->nodes[nodes[i]];
-        const DtClassShare *shares = model->shares + node->shares.start;
+        DtPrediction prediction = dt_node_prediction(model, nodes[i]);
+        const DtClassShare *shares = prediction.shares;
 
-        merits[node->label] += node_count;
-        for (uint32_t share = 0; share < node->shares.count; share++)
-            merits[shares[share].label] += shares[share].weight / node->weight;
+        merits[prediction.label] += node_count;
+        for (uint32_t share = 0; share < prediction.share_count; share++)
+            merits[shares[share].label] += dt_probability(shares[share].weight, prediction.weight);
     }
     return merits;
 }
 
-/* The rows that say most about these nodes, in the model's order. */
+/* The classes or targets that matter most in these nodes, in the model's order. */
 static void choose_rows(const DtHost *host, DtBars *bars, const int32_t *nodes, int32_t node_count)
 {
     const DtModel *model = bars->model;
@@ -175,7 +174,7 @@ void dt_draw_bars(DtWriter *out, const DtBars *bars, int32_t node, double left, 
         if (i % 2 == 0)
             dt_draw_box(out, left, y, width, bars->row_height, DT_WASH);
         if (row->low < 0)
-            dt_draw_line(out, zero, y, zero, y + bars->row_height, DT_RULE, false);
+            dt_draw_line(out, zero, y, zero, y + bars->row_height, DT_OUTLINE, false);
         if (fabs(end - zero) >= LEAST_BAR)
             dt_draw_box(out, fmin(zero, end), y + 2.5, fabs(end - zero), bars->row_height - 5,
                         dt_series_color(i));
