@@ -80,7 +80,7 @@ SELECT merged('\x0100');
 SELECT merged('\x0101000000ffffffff0000000000000000');
 
 -- This recipe reads one column, the target y, with no options.
-\set recipe '''\\x000000017900000000017900007b7d0000000009'''
+\set recipe '''\\x000000017900000000017900007b7d000000000009'''
 SELECT dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, y)) FROM (VALUES ('a'), ('?')) v (y);
 SELECT dtree_pass(dtree_pass_row(:recipe, '', NULL, 'a'::text, 2));
 SELECT dtree_pass(CASE n WHEN 1 THEN dtree_pass_row(:recipe, '', NULL, n::text)

@@ -100,7 +100,7 @@ CREATE TABLE mixed (
     "Order_ID" bigint, shop_id int, grid int, name text, kind text, rare text, doc jsonb,
     tags text[], y boolean);
 INSERT INTO mixed (ticket, "Order_ID", shop_id, grid, name, kind, rare, y)
-SELECT 't' || i, 9007199254740992 + i, least(i, 41), i, 'n' || i % 22, 'k' || i % 21,
+SELECT 't' || i, 9007199254740992 + i, least(i, 37), i, 'n' || i % 22, 'k' || i % 21,
        CASE WHEN i <= 21 THEN 'r' || i % 20 END, i > 20
 FROM generate_series(1, 42) i;
 SELECT dtree_info(dtree_train(m, 'y')) -> 'features' AS features FROM mixed m;

@@ -21,6 +21,30 @@ SELECT dtree_info(dtree_train(l, 'y', '{"cv": 0, "exclude": ["patientid", "Patie
 FROM labels l WHERE site < 10;
 SELECT dtree_info(dtree_train_table('labels', 'y', '{"features": ["site", "plain"]}')) -> 'features' AS named;
 
+-- A few repeats do not make an id a feature. With many it stays, with a word if the tree uses it.
+CREATE FUNCTION features_of(source regclass, options jsonb DEFAULT '{}') RETURNS jsonb
+RETURN dtree_info(dtree_train_table(source, 'y', '{"cv": 0, "max_depth": 1}' || options)) -> 'features';
+CREATE TABLE repeated AS SELECT i AS id, i % 7 AS x, i <= 100 AS y FROM generate_series(1, 200) i;
+INSERT INTO repeated VALUES (5, 5, true);
+SELECT features_of('repeated');
+CREATE VIEW reloaded AS SELECT id AS "PatientId", x AS ward_id, y FROM repeated, generate_series(1, 2);
+\set VERBOSITY default
+SELECT features_of('reloaded');
+\set VERBOSITY terse
+SELECT features_of('reloaded', '{"features": ["PatientId"]}') AS named;
+
+-- A name that merely ends in "id" needs the values of a counter, and UNIQUE needs whole numbers.
+CREATE TABLE amounts AS
+SELECT i * 137 AS totalpaid, i * 11 AS maxbid, i * 3 AS uricacid, i + 1000 AS jobid, i * 137 AS userid,
+       i / 4.0 AS dose, i * 7::numeric AS voucher, i > 20 AS y
+FROM generate_series(1, 40) i;
+ALTER TABLE amounts ADD UNIQUE (dose), ADD UNIQUE (voucher);
+SELECT features_of('amounts');
+CREATE TABLE parent (age integer UNIQUE, y boolean);
+CREATE TABLE child () INHERITS (parent);
+INSERT INTO child SELECT i % 8, i % 8 > 3 FROM generate_series(1, 40) i;
+SELECT features_of('parent');
+
 -- One that merely counts stays, with a word if the tree uses it.
 CREATE TABLE weeks AS SELECT i AS week, i % 5 AS load, i > 20 AS late, i % 5 > 2 AS heavy FROM generate_series(1, 52) i;
 SELECT dtree_info(dtree_train_table('weeks', 'late')) -> 'leaves' AS uses_week;
@@ -36,6 +60,20 @@ SELECT dtree_train_table('loaded', 'y');
 \set VERBOSITY terse
 SELECT dtree_train_table('loaded', 'y', '{"features": ["size"]}');
 SELECT dtree_info(dtree_train_table('loaded', 'y', '{"categorical": ["size"], "cv": 0}')) -> 'features' AS as_codes;
+
+-- Each hint leads to a model. A few words among numbers get a notice, and codes get none.
+CREATE VIEW codes AS SELECT (i % 150)::text AS x, i % 3 AS z, i % 4 = 0 AS y FROM generate_series(1, 200) i;
+SELECT features_of('codes');
+SELECT features_of('codes', '{"categorical": ["x"]}');
+CREATE VIEW survey AS
+SELECT (i * 137)::text AS income, CASE WHEN i % 50 = 0 THEN 'n.d.' ELSE (i / 8.0)::text END AS iron,
+       coalesce((ARRAY['<5', 'n.d.', 'unknown'])[i % 40], (i % 40)::text) AS lead,
+       lpad((i % 40 * 30)::text, 3, '0') AS zip, i % 40 > 20 AS y
+FROM generate_series(1, 200) i;
+\set VERBOSITY default
+SELECT features_of('survey');
+\set VERBOSITY terse
+SELECT features_of('survey', '{"categorical": ["lead"], "exclude": ["income", "iron"]}');
 
 -- Money is a number in every route.
 CREATE TABLE sales AS SELECT (i * 10)::money AS price, i > 40 AS y FROM generate_series(1, 100) i;
@@ -76,6 +114,9 @@ CREATE VIEW twice AS SELECT a, b, y FROM noise, generate_series(1, 2);
 SELECT i -> 'folds' AS folds, (i -> 'cv_accuracy')::float8 < 0.6 AS is_chance,
        dtree_train_table('twice', 'y', i -> 'options')::bytea = model::bytea AS trains_again
 FROM dtree_train_table('twice', 'y') model, dtree_info(model) i;
+\set VERBOSITY default
+SELECT dtree_info(dtree_train_table('twice', 'y', '{"leaves": 1}')) -> 'folds' AS folds;
+\set VERBOSITY terse
 SELECT i -> 'folds' AS folds, (i -> 'cv_accuracy')::float8 > 0.75 AS is_literal
 FROM dtree_info(dtree_train_table('twice', 'y', '{"cv": "loo", "prune": "none"}')) i;
 SELECT dtree_info(dtree_train(s, 'y', '{"leaves": 1}')) -> 'folds' AS folds
@@ -95,7 +136,15 @@ SELECT dtree_train_table('large', 'y', '{"cv": 0, "max_depth": 2}');
 SELECT i -> 'in_passes' AS in_passes, i -> 'features' AS features
 FROM dtree_info(dtree_train_table('large', 'y', '{"cv": 0, "max_depth": 2, "categorical": ["shelf"]}')) i;
 SELECT dtree_info(dtree_train_table('large_twice', 'y', '{"cv": 2, "max_depth": 1}')) -> 'in_passes' AS in_passes;
+CREATE TABLE large_ids AS
+SELECT i % 29000 * 100 AS id, i / 2 AS visitid, i % 15000 * 100 AS order_no, i * 137 AS totalpaid, i AS jobid,
+       i / 4.0 AS dose, i::numeric AS voucher,
+       CASE WHEN i % 40 = 0 THEN '<5' ELSE (i % 40)::text END AS lead, i < 10000 AS y
+FROM generate_series(1, 30000) i;
+ALTER TABLE large_ids ADD UNIQUE (dose), ADD UNIQUE (voucher);
+SELECT features_of('large_ids') AS in_passes;
 RESET dtree.max_memory;
+SELECT features_of('large_ids') AS in_memory;
 
 -- Why only the root is left.
 \set VERBOSITY default

@@ -14,27 +14,42 @@ static void count_columns(DtCensus *census, DtRunner *runner, const bool *wanted
 }
 
 /*
- * No part can tell that integers are all distinct, and none keeps very many texts. The server can
- * count those within work_mem. Returns whether the column is a category whose levels are missing.
+ * A part sees only the repeats among its own rows, so the sum is a lower bound. If even that shows
+ * the numbers to be no identifier, no query is needed.
  */
-static bool settle_identifier(DtCensus *census, DtRunner *runner, const DtPlanColumn *column)
+static void count_repeats(DtCensus *census, DtRunner *runner, const DtPlanColumn *column)
 {
-    DtFeatureColumn *state = &census->features.others[column->slot];
-    bool is_text = column->type.value == DT_TYPE_TEXT;
-    bool lacks_levels = state->has_too_many_levels && column->is_categorical;
+    const DtFeatureReader *features = &census->features;
+    bool count_matters = column->name_evidence == DT_NAME_ENDS_IN_ID
+                             ? dt_features_are_id_numbers(features, column)
+                             : dt_features_identifier(features, column) != NULL;
 
-    state->has_too_many_levels = false;
-    if (lacks_levels || (!is_text && !state->distinct.has_repeat)) {
+    if (count_matters && !column->is_unique) {
         DtValueCounts counts = dt_runner_count_values(runner, column);
 
-        state->present = counts.present;
-        state->distinct.has_repeat = counts.distinct < counts.present;
-        state->has_too_many_levels = column->is_categorical && counts.distinct > DT_MAX_LEVELS;
-        if (lacks_levels && !state->has_too_many_levels)
-            state->levels[0]->dictionary =
-                (DtDictionary){.count = (uint32)counts.distinct, .texts_forgotten = true};
+        features->others[column->slot].distinct.repeats = counts.present - counts.distinct;
     }
-    if (!lacks_levels || dt_features_identifier(&census->features, column) != NULL)
+}
+
+/*
+ * No part keeps very many texts, but the server can count them within work_mem. Returns whether the
+ * column is a category after all, whose levels must then be read again.
+ */
+static bool count_texts(DtCensus *census, DtRunner *runner, const DtPlanColumn *column)
+{
+    DtFeatureColumn *state = &census->features.others[column->slot];
+
+    if (!state->has_too_many_levels)
+        return false;
+
+    DtValueCounts counts = dt_runner_count_values(runner, column);
+
+    state->present = counts.present;
+    state->has_too_many_levels = counts.distinct > DT_MAX_LEVELS;
+    if (!state->has_too_many_levels)
+        state->levels[0]->dictionary =
+            (DtDictionary){.count = (uint32)counts.distinct, .texts_forgotten = true};
+    if (dt_features_identifier(&census->features, column) != NULL)
         return false;
     state->levels[0]->dictionary = (DtDictionary){0};
     state->present = 0;
@@ -58,8 +73,10 @@ void dt_take_census(DtCensus *census, const DtHost *host, DtRunner *runner)
     for (int i = 0; i < plan->other_count && census->rows > 0; i++) {
         const DtPlanColumn *column = plan->others[i];
 
-        wanted[column->index] =
-            column->may_be_identifier && settle_identifier(census, runner, column);
+        if (column->may_be_identifier && column->is_categorical)
+            wanted[column->index] = count_texts(census, runner, column);
+        else if (column->may_be_identifier)
+            count_repeats(census, runner, column);
         any_wanted |= wanted[column->index];
     }
     if (any_wanted)

@@ -11,24 +11,7 @@
 
 #define BYTES_PER_TEXT 64
 
-static void give_up(const DtHost *host, DtFeatureColumn *state)
-{
-    if (state->levels != NULL)
-        dt_dictionary_clear(host, &state->levels[0]->dictionary);
-    dt_distinct_end(host, &state->distinct);
-    state->has_too_many_levels = true;
-}
-
-static size_t values_held(const DtFeatureColumn *state)
-{
-    if (state->levels == NULL)
-        return state->distinct.count;
-
-    const DtDictionary *dictionary = &state->levels[0]->dictionary;
-
-    return Max(dictionary->count, dictionary->pool.bytes / BYTES_PER_TEXT);
-}
-
+/* Stops following a possible identifier that takes too much memory. A query counts it later. */
 static void economise(DtPassReader *reader)
 {
     const DtPlan *plan = reader->recipe.plan;
@@ -37,9 +20,18 @@ static void economise(DtPassReader *reader)
     for (int i = 0; i < plan->other_count && reader->rows % ROWS_PER_LOOK == 0; i++) {
         DtFeatureColumn *state = &reader->features.others[i];
 
-        if (dt_features_identifier(&reader->features, plan->others[i]) != NULL &&
-            values_held(state) > most_values)
-            give_up(reader->host, state);
+        if (state->distinct.count > most_values)
+            dt_distinct_stop(reader->host, &state->distinct);
+        if (state->levels == NULL ||
+            dt_features_identifier(&reader->features, plan->others[i]) == NULL)
+            continue;
+
+        DtDictionary *dictionary = &state->levels[0]->dictionary;
+
+        if (Max(dictionary->count, dictionary->pool.bytes / BYTES_PER_TEXT) > most_values) {
+            dt_dictionary_clear(reader->host, dictionary);
+            state->has_too_many_levels = true;
+        }
     }
 }
 
@@ -128,7 +120,10 @@ static void send_feature(StringInfo message, const DtFeatureColumn *state)
     pq_sendint32(message, state->length);
     pq_sendint64(message, state->present);
     pq_sendbyte(message, gave_up);
-    pq_sendbyte(message, state->distinct.has_repeat && !gave_up);
+    pq_sendint64(message, state->distinct.repeats);
+    pq_sendbyte(message, state->has_fraction);
+    pq_sendfloat8(message, state->low);
+    pq_sendfloat8(message, state->high);
     for (int i = 0; state->levels != NULL && i < state->length; i++)
         send_levels(message, state->levels[i]);
 }
@@ -144,7 +139,10 @@ static void merge_feature(StringInfo message, DtFeatureReader *features, const D
     }
     state->present += pq_getmsgint64(message);
     state->has_too_many_levels |= pq_getmsgbyte(message) != 0;
-    state->distinct.has_repeat |= pq_getmsgbyte(message) != 0;
+    state->distinct.repeats += pq_getmsgint64(message);
+    state->has_fraction |= pq_getmsgbyte(message) != 0;
+    state->low = fmin(state->low, pq_getmsgfloat8(message));
+    state->high = fmax(state->high, pq_getmsgfloat8(message));
     for (int i = 0; column->is_categorical && i < length; i++) {
         merge_levels(features->host, message, state->levels[i]);
         if (state->levels[i]->dictionary.count <= DT_MAX_LEVELS)

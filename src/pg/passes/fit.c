@@ -58,7 +58,7 @@ static void train(DtCountedTable *table, DtNotices *notices, DtFit *fit)
     fit->trained = dt_train_in_passes(fit->arena, dt_training_arena(table->context), &set,
                                       &fit->options, dt_allowance(dt_training_memory_left()));
     dt_table_source_close(&source);
-    dt_notice_model(notices, plan, &fit->options, &fit->trained);
+    dt_notice_model(notices, &census->features, &fit->options, &fit->trained);
 }
 
 Datum dt_fit_in_passes(DtCountedTable *table, FunctionCallInfo fcinfo)

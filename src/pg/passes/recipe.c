@@ -49,7 +49,7 @@ static void list_features(DtJson *json, const char *key, const DtRecipe *recipe,
     for (int i = 0; i < recipe->column_count; i++) {
         const DtPlanColumn *column = recipe->columns[i];
 
-        if (column->role != DT_ROLE_FEATURE || (only_categorical && !column->is_categorical))
+        if (column->role != DT_ROLE_FEATURE || (only_categorical && !column->is_listed_categorical))
             continue;
         if (!is_begun)
             dt_json_begin_array(json, key);
@@ -110,6 +110,8 @@ static DtRecipe start_recipe(StringInfo message, const DtPlan *plan, const bool 
     send_names(message, (const DtPlanColumn *const *)plan->targets, plan->target_count);
     pq_sendbyte(message, plan->task == DT_REGRESSION);
     pq_sendbytes(message, options, (int)strlen(options) + 1);
+    for (int i = 0; i < recipe.column_count; i++)
+        pq_sendbyte(message, recipe.columns[i]->is_unique);
     pq_sendint32(message, Min(dt_max_memory_kb / KILOBYTES_PER_VALUE, MOST_VALUES));
     return recipe;
 }
@@ -181,9 +183,13 @@ static const DtPlan *receive_plan(StringInfo message, const Oid *types, int colu
         dt_refuse_pass_message(&dt_pg_host);
 
     TupleDesc row = CreateTemplateTupleDesc(column_count);
+    bool *is_unique = palloc(column_count * sizeof(bool));
 
-    for (int i = 0; i < column_count; i++)
+    for (int i = 0; i < column_count; i++) {
         TupleDescInitEntry(row, (AttrNumber)(i + 1), dt_to_server(names.names[i]), types[i], -1, 0);
+        is_unique[i] = pq_getmsgbyte(message) != 0;
+    }
+    arguments.is_unique = is_unique;
     return dt_plan_for_row(row, InvalidOid, arguments);
 }
 

@@ -5,6 +5,7 @@
 #include "access/sysattr.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
@@ -70,6 +71,13 @@ static void mark_if_unique(Oid index, DtKeyMark *marks)
     ReleaseSysCache(tuple);
 }
 
+/* Unlike partitions, inheritance children are not bound by their parent's indexes. */
+static bool has_inheritance_children(Relation table)
+{
+    return table->rd_rel->relkind == RELKIND_RELATION &&
+           find_inheritance_children(RelationGetRelid(table), NoLock) != NIL;
+}
+
 DtKeyMark *dt_find_key_columns(Oid table, int column_count)
 {
     Relation relation = relation_open(table, AccessShareLock);
@@ -78,7 +86,7 @@ DtKeyMark *dt_find_key_columns(Oid table, int column_count)
     DtKeyMark *marks =
         palloc0(Max(column_count, RelationGetNumberOfAttributes(relation)) * sizeof(DtKeyMark));
     Oid distributed = dt_table_of_shard(table);
-    List *indexes = RelationGetIndexList(relation);
+    List *indexes = has_inheritance_children(relation) ? NIL : RelationGetIndexList(relation);
     ListCell *index;
     Oid constraint;
     int key;

@@ -38,15 +38,15 @@ static void grow(const DtHost *host, DtDistinct *distinct)
     dt_release(host, old.groups);
 }
 
-void dt_distinct_end(const DtHost *host, DtDistinct *distinct)
+void dt_distinct_stop(const DtHost *host, DtDistinct *distinct)
 {
     dt_release(host, distinct->groups);
-    *distinct = (DtDistinct){.has_repeat = true};
+    *distinct = (DtDistinct){.repeats = distinct->repeats, .is_stopped = true};
 }
 
 void dt_distinct_add(const DtHost *host, DtDistinct *distinct, int64 value)
 {
-    if (distinct->has_repeat)
+    if (distinct->is_stopped)
         return;
     if (4 * distinct->count >= 3 * distinct->capacity)
         grow(host, distinct);
@@ -55,10 +55,7 @@ void dt_distinct_add(const DtHost *host, DtDistinct *distinct, int64 value)
     uint64 member = UINT64CONST(1) << (uint64)value % 64;
     Group *group = find_group(distinct, key);
 
-    if ((group->members & member) != 0) {
-        dt_distinct_end(host, distinct);
-        return;
-    }
+    distinct->repeats += (group->members & member) != 0;
     distinct->count += group->members == 0;
     *group = (Group){key, group->members | member};
 }

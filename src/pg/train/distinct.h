@@ -1,17 +1,17 @@
-/* Whether a column of integers repeats a value. All zeroes has seen none. */
+/* Counts how often a column of integers repeats a value. All zeroes has seen none. */
 #pragma once
 
 #include "engine/support/host.h"
 
 typedef struct DtDistinct {
-    bool has_repeat;
+    int64 repeats; /* the values that were seen before; a lower bound once it is stopped */
+    bool is_stopped;
     struct DtIntegerGroup *groups;
     size_t count;
     size_t capacity;
 } DtDistinct;
 
-/* Frees its memory at the first repeat. */
 void dt_distinct_add(const DtHost *host, DtDistinct *distinct, int64 value);
 
-/* Does what a repeat does. */
-void dt_distinct_end(const DtHost *host, DtDistinct *distinct);
+/* Frees its memory, and ignores all further values. */
+void dt_distinct_stop(const DtHost *host, DtDistinct *distinct);

@@ -6,10 +6,12 @@
 #include "pg/memory.h"
 #include "pg/pg_host.h"
 #include "pg/train/features.h"
-#include "pg/train/row_labels.h"
 
 /* A text column with more levels than this, and than half its values, is an identifier. */
 #define MAX_SURE_LEVELS 20
+
+/* Numbers still label the rows when one in so many is a repeat, as after a careless load. */
+#define VALUES_PER_REPEAT 10
 
 /* From here on a double cannot tell all whole numbers apart. */
 #define FIRST_INEXACT 0x1p53
@@ -60,6 +62,8 @@ static void place_column(DtFeatureReader *reader, const DtPlanColumn *column, in
 
     state->length = length;
     state->position = reader->width;
+    state->low = INFINITY;
+    state->high = -INFINITY;
     reader->width += length;
     for (int i = 0; i < length && column->is_categorical; i++)
         make_categorical(reader, state, i);
@@ -158,22 +162,27 @@ static double read_level(const DtFeatureReader *reader, const DtPlanColumn *colu
     return level;
 }
 
-/* Only whole numbers label rows, so a fraction settles the matter as a repeat does. */
-static void note_number(const DtHost *host, DtDistinct *distinct, DtStorage storage, Datum value)
+/* Only whole numbers label rows, so the first fraction ends the count. */
+static void note_number(const DtHost *host, DtFeatureColumn *state, DtStorage storage, Datum value)
 {
     double number = dt_datum_to_double(storage, value);
+    DtDistinct *distinct = &state->distinct;
     DtLabel digits;
 
-    if (storage == DT_STORED_INT8)
+    state->low = Min(state->low, number);
+    state->high = Max(state->high, number);
+    if (storage == DT_STORED_INT8) {
         dt_distinct_add(host, distinct, DatumGetInt64(value));
-    else if (number == floor(number) && fabs(number) < FIRST_INEXACT)
+    } else if (number == floor(number) && fabs(number) < FIRST_INEXACT) {
         dt_distinct_add(host, distinct, (int64)number);
-    else if (dt_datum_to_label(storage, value, &digits) == DT_LABEL_OK)
+    } else if (dt_datum_to_label(storage, value, &digits) == DT_LABEL_OK) {
         dt_distinct_add(
             host, distinct,
             (int64)hash_bytes_extended((const uint8 *)digits.bytes, (int)digits.length, 0));
-    else
-        dt_distinct_end(host, distinct);
+    } else {
+        state->has_fraction = true;
+        dt_distinct_stop(host, distinct);
+    }
 }
 
 static double read_scalar(const DtFeatureReader *reader, const DtPlanColumn *column, Datum value)
@@ -182,9 +191,8 @@ static double read_scalar(const DtFeatureReader *reader, const DtPlanColumn *col
     DtStorage storage = column->type.storage;
 
     state->present++;
-    if (column->may_be_identifier && column->type.value != DT_TYPE_TEXT &&
-        !state->distinct.has_repeat)
-        note_number(reader->host, &state->distinct, storage, value);
+    if (column->may_be_identifier && column->type.value != DT_TYPE_TEXT && !state->has_fraction)
+        note_number(reader->host, state, storage, value);
     if (!column->is_categorical)
         return dt_datum_to_double(storage, value);
     if (state->has_too_many_levels)
@@ -225,11 +233,29 @@ void dt_features_read(DtFeatureReader *reader, const DtUnpacked *row, double *va
     }
 }
 
-static bool values_all_differ(const DtFeatureColumn *state, const DtPlanColumn *column)
+static bool texts_all_differ(const DtFeatureColumn *state)
 {
-    if (column->type.value == DT_TYPE_TEXT)
-        return state->levels[0]->dictionary.count == state->present;
-    return !state->distinct.has_repeat;
+    return state->levels[0]->dictionary.count == state->present;
+}
+
+/* A counter fills at least half of its range. Amounts that seldom repeat leave wide gaps. */
+static bool looks_like_counter(const DtFeatureColumn *state)
+{
+    int64 distinct = state->present - state->distinct.repeats;
+
+    return distinct >= DT_MIN_IDENTIFIED_ROWS && state->high - state->low < 2 * (double)distinct;
+}
+
+bool dt_features_are_id_numbers(const DtFeatureReader *reader, const DtPlanColumn *column)
+{
+    if (!column->may_be_identifier || column->is_categorical)
+        return false;
+
+    const DtFeatureColumn *state = &reader->others[column->slot];
+
+    return !state->has_fraction &&
+           (column->name_evidence >= DT_NAMED_AS_LABEL ||
+            (column->name_evidence == DT_NAME_ENDS_IN_ID && looks_like_counter(state)));
 }
 
 const char *dt_features_identifier(const DtFeatureReader *reader, const DtPlanColumn *column)
@@ -238,23 +264,45 @@ const char *dt_features_identifier(const DtFeatureReader *reader, const DtPlanCo
         return NULL;
 
     const DtFeatureColumn *state = &reader->others[column->slot];
-    bool has_enough = state->present >= DT_MIN_IDENTIFIED_ROWS ||
-                      (column->type.value == DT_TYPE_INTEGER && dt_is_named_id(column->name));
+    bool has_enough =
+        state->present >= DT_MIN_IDENTIFIED_ROWS ||
+        (column->type.value == DT_TYPE_INTEGER && column->name_evidence == DT_NAMED_ID);
+    bool all_differ = state->distinct.repeats == 0;
+    bool most_differ = VALUES_PER_REPEAT * state->distinct.repeats <= state->present;
 
     if (state->has_too_many_levels)
         return "identifier: over " CppAsString2(DT_MAX_LEVELS) " distinct values";
-    if (has_enough && values_all_differ(state, column))
-        return "identifier: all values distinct";
-    if (column->type.value == DT_TYPE_TEXT &&
-        looks_like_identifier(&state->levels[0]->dictionary, state->present))
-        return "identifier: most values distinct";
-    return NULL;
+    if (column->is_categorical) {
+        all_differ = texts_all_differ(state);
+        most_differ = looks_like_identifier(&state->levels[0]->dictionary, state->present);
+    } else if (!dt_features_are_id_numbers(reader, column)) {
+        return NULL;
+    }
+    if (!has_enough || !(all_differ || most_differ))
+        return NULL;
+    return all_differ ? "identifier: all values distinct" : "identifier: most values distinct";
+}
+
+static bool is_unlisted_text(const DtPlanColumn *column)
+{
+    return column->type.value == DT_TYPE_TEXT && column->type.storage != DT_STORED_ENUM &&
+           !column->is_listed_categorical;
+}
+
+bool dt_features_may_need_cast(const DtFeatureReader *reader, const DtPlanColumn *column)
+{
+    if (!is_unlisted_text(column))
+        return false;
+
+    const DtFeatureColumn *state = &reader->others[column->slot];
+
+    return state->has_too_many_levels ? !state->levels[0]->has_words
+                                      : dt_levels_are_mostly_numbers(state->levels[0]);
 }
 
 bool dt_features_are_numbers_as_text(const DtFeatureReader *reader, const DtPlanColumn *column)
 {
-    if (column->type.value != DT_TYPE_TEXT || column->type.storage == DT_STORED_ENUM ||
-        column->is_listed_categorical || column->is_unique)
+    if (!is_unlisted_text(column) || column->is_unique)
         return false;
 
     const DtFeatureColumn *state = &reader->others[column->slot];
@@ -262,9 +310,8 @@ bool dt_features_are_numbers_as_text(const DtFeatureReader *reader, const DtPlan
 
     /* Whole numbers that never repeat may label the rows; with fractions they are measurements. */
     if (dt_features_identifier(reader, column) != NULL &&
-        (column->is_named_as_label ||
-         (!levels->has_fractions &&
-          (state->has_too_many_levels || values_all_differ(state, column)))))
+        (column->name_evidence >= DT_NAMED_AS_LABEL ||
+         (!levels->has_fractions && (state->has_too_many_levels || texts_all_differ(state)))))
         return false;
-    return state->has_too_many_levels ? !levels->has_words : dt_levels_are_many_numbers(levels);
+    return !levels->has_words && dt_features_may_need_cast(reader, column);
 }

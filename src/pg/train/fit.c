@@ -70,7 +70,7 @@ static void fit_rows(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit
         dt_progress_expect_folds(fit->options.folds);
     }
     fit->trained = dt_train(fit->arena, &set, &fit->options, want_held_out);
-    dt_notice_model(notices, plan, &fit->options, &fit->trained);
+    dt_notice_model(notices, &rows->features, &fit->options, &fit->trained);
 }
 
 bool dt_has_rows_to_fit(const DtOutcomeReader *outcome, int64 rows)

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
 
@@ -12,8 +13,12 @@
 /* More different numbers than this are not likely to be codes. */
 #define MAX_CODES 12
 
+/* A measurement may have a few words among its values, such as "<5" or "unknown". */
+#define NUMBERS_PER_WORD 4
+
 typedef enum TextKind {
     WORD,
+    ZERO_PADDED,
     MISSING_MARK,
     DIGITS,
     OTHER_NUMBER
@@ -90,7 +95,7 @@ static TextKind kind_of_text(const char *bytes, size_t length)
             return MISSING_MARK;
     }
     if (text[0] == '0' && text[1] != '\0' && strchr(".,eE", text[1]) == NULL)
-        return WORD;
+        return ZERO_PADDED;
     if (strspn(text, "0123456789") == kept)
         return DIGITS;
     for (char *comma; (comma = strchr(text, ',')) != NULL;)
@@ -104,23 +109,30 @@ int32 dt_levels_add(const DtHost *host, DtLevels *levels, const DtNewLevel *unse
     if (!levels->has_words) {
         TextKind kind = kind_of_text(unseen->label.bytes, unseen->label.length);
 
-        levels->has_words = kind == WORD;
+        levels->has_words = kind == WORD || kind == ZERO_PADDED;
         levels->has_fractions |= kind == OTHER_NUMBER;
     }
     return dt_dictionary_add(host, &levels->dictionary, unseen->hash, &unseen->label);
 }
 
-bool dt_levels_are_many_numbers(const DtLevels *levels)
+bool dt_levels_are_mostly_numbers(const DtLevels *levels)
 {
     const DtDictionary *dictionary = &levels->dictionary;
     uint32 numbers = 0;
+    uint32 words = 0;
 
-    if (levels->has_words)
-        return false;
-    for (uint32 i = 0; i < dictionary->count && numbers <= MAX_CODES; i++)
-        numbers += dictionary->texts_forgotten ||
-                   kind_of_text(dictionary->texts[i], strlen(dictionary->texts[i])) != MISSING_MARK;
-    return numbers > MAX_CODES;
+    if (dictionary->texts_forgotten)
+        return !levels->has_words && dictionary->count > MAX_CODES;
+    for (uint32 i = 0; i < dictionary->count; i++) {
+        TextKind kind = kind_of_text(dictionary->texts[i], strlen(dictionary->texts[i]));
+
+        CHECK_FOR_INTERRUPTS();
+        numbers += kind == DIGITS || kind == OTHER_NUMBER;
+        words += kind == WORD;
+        if (kind == ZERO_PADDED || NUMBERS_PER_WORD * words > dictionary->count)
+            return false;
+    }
+    return numbers > MAX_CODES && NUMBERS_PER_WORD * words <= numbers;
 }
 
 void dt_refuse_label(const char *column, const char *use, DtStorage storage, Datum value)

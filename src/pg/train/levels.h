@@ -23,8 +23,8 @@ int32 dt_levels_find(const DtLevels *levels, DtStorage storage, Datum value, DtN
 /* The status must be DT_LABEL_OK. */
 int32 dt_levels_add(const DtHost *host, DtLevels *levels, const DtNewLevel *unseen);
 
-/* Whether there are too many for codes, and all are numbers or marks for missing ones. */
-bool dt_levels_are_many_numbers(const DtLevels *levels);
+/* Whether over 12 levels are numbers, none with a leading zero, and few levels are words. */
+bool dt_levels_are_mostly_numbers(const DtLevels *levels);
 
 /* Refuses a value that is no label. `use` is "class", "level" or "fold". */
 _Noreturn void dt_refuse_label(const char *column, const char *use, DtStorage storage, Datum value);

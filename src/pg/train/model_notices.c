@@ -131,16 +131,55 @@ static void notice_findings(DtNotices *notices, const DtPlan *plan, const DtTrai
                 errhint("If it is known only once the target is, name it in option \"exclude\"."));
 }
 
-void dt_notice_model(DtNotices *notices, const DtPlan *plan, const DtOptions *options,
+static bool splits_on(const DtModel *model, uint32 feature)
+{
+    for (int32 node = 0; node < (int32)model->node_count; node = dt_next_shown(model, node)) {
+        if (!dt_model_is_leaf(model, node) &&
+            model->splits[model->nodes[node].split].feature == (int32)feature)
+            return true;
+    }
+    return false;
+}
+
+/* These repeat too often to be left out. One that counts the rows has a notice of its own. */
+static void notice_id_splits(DtNotices *notices, const DtFeatureReader *features,
+                             const DtTrained *trained)
+{
+    const DtModel *model = &trained->model;
+    StringInfoData list = {0};
+
+    for (int i = 0; i < features->plan->other_count; i++) {
+        const DtPlanColumn *column = features->plan->others[i];
+
+        if (!dt_features_are_id_numbers(features, column))
+            continue;
+        for (uint32 f = 0; f < model->feature_count; f++) {
+            if (strcmp(dt_model_text(model, model->features[f].name), column->name) == 0 &&
+                !(trained->findings[f] & DT_COUNTS_ROWS) && splits_on(model, f))
+                (void)dt_mention(notices, DT_TOPIC_SPLITS_ON_ID, column->name, &list);
+        }
+    }
+    if (list.len > 0)
+        ereport(NOTICE, errmsg("the tree splits on a column named like an id: %s", list.data),
+                errdetail("Too few of its values differ to leave it out, so it is a number."),
+                errhint("Name it in option \"exclude\" to leave it out, in \"categorical\" if it "
+                        "names groups, or in \"features\" to silence this."));
+}
+
+void dt_notice_model(DtNotices *notices, const DtFeatureReader *features, const DtOptions *options,
                      const DtTrained *trained)
 {
+    const DtPlan *plan = features->plan;
     DtPruneRule rule = options->pruning.rule;
 
     if (trained->has_copies && dt_is_news(notices, DT_TOPIC_COPIES, ""))
-        ereport(NOTICE, errmsg("some rows are copies of others, so validation kept them together"),
-                errdetail("They agree in every feature and the target, too often for chance."),
-                errhint("Remove them if they are a mistake, as from a join. If they are real, "
-                        "option \"fold\" lets you choose the folds."));
+        ereport(
+            NOTICE, errmsg("some rows are copies of others, so validation kept them together"),
+            errdetail("They agree in every feature and the target, too often for chance."),
+            errhint(
+                "If they are real repeats, add a column of random fold numbers and name it in "
+                "option \"fold\", so that each row is held out independently. Remove them only if "
+                "they are a mistake, as from a join."));
     if (trained->is_cut_short) {
         if (dt_is_news(notices, DT_TOPIC_CUT_SHORT, ""))
             notice_cut_short(&trained->model);
@@ -149,5 +188,6 @@ void dt_notice_model(DtNotices *notices, const DtPlan *plan, const DtOptions *op
     } else if (rule == DT_PRUNE_MIN || rule == DT_PRUNE_1SE) {
         notice_validated_size(notices, plan, options, trained);
     }
+    notice_id_splits(notices, features, trained);
     notice_findings(notices, plan, trained);
 }

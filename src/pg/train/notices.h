@@ -11,6 +11,8 @@ typedef struct DtNotices DtNotices;
 
 typedef enum DtTopic {
     DT_TOPIC_LEFT_OUT,
+    DT_TOPIC_LEFT_OUT_NUMBERS,
+    DT_TOPIC_MOSTLY_NUMBERS,
     DT_TOPIC_TARGET_KIND,
     DT_TOPIC_BLANK_CLASS,
     DT_TOPIC_LOOKALIKES,
@@ -22,6 +24,7 @@ typedef enum DtTopic {
     DT_TOPIC_CUT_SHORT,
     DT_TOPIC_FEWER_LEAVES,
     DT_TOPIC_COUNTS_ROWS,
+    DT_TOPIC_SPLITS_ON_ID,
     DT_TOPIC_HOLES_PREDICT,
     DT_TOPIC_GIVES_TARGET_AWAY
 } DtTopic;
@@ -41,7 +44,7 @@ void dt_notice_rows(DtNotices *notices, const DtSchema *schema, const DtFeatureR
 void dt_notice_passes(DtNotices *notices, const char *table, bool deals_folds);
 
 /* In model_notices.c: what the tree and its validation show. */
-void dt_notice_model(DtNotices *notices, const DtPlan *plan, const DtOptions *options,
+void dt_notice_model(DtNotices *notices, const DtFeatureReader *features, const DtOptions *options,
                      const DtTrained *trained);
 
 /* If the shown tree has fewer than the `asked` leaves. */

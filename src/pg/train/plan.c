@@ -9,7 +9,6 @@
 #include "pg/train/catalog.h"
 #include "pg/train/lookup.h"
 #include "pg/train/plan.h"
-#include "pg/train/row_labels.h"
 
 static const char *const role_words[] = {[DT_ROLE_FEATURE] = "a feature",
                                          [DT_ROLE_TARGET] = "a target",
@@ -212,15 +211,20 @@ static void mark_possible_identifier(DtPlanColumn *column, DtKeyMark mark)
     bool is_exact =
         column->type.value == DT_TYPE_INTEGER || column->type.storage == DT_STORED_NUMERIC;
 
-    column->is_named_as_label = dt_is_named_as_row_label(column->name);
-    column->may_be_identifier = is_text || (is_number && column->is_named_as_label);
+    column->name_evidence = dt_name_evidence(column->name);
     column->is_unique = mark.is_unique && (is_text || (is_number && is_exact));
+
+    /* A unique numeric is a measurement if it has fractions, which only its values can tell. */
+    column->may_be_identifier = is_text ||
+                                (is_number && column->name_evidence != DT_NAMED_ORDINARILY) ||
+                                (column->is_unique && column->type.storage == DT_STORED_NUMERIC);
 }
 
-static void choose_features_by_rules(DtPlan *plan, Oid table, const bool *excluded)
+static void choose_features_by_rules(DtPlan *plan, Oid table, const bool *is_unique,
+                                     const bool *excluded)
 {
-    const DtKeyMark *marks = OidIsValid(table) ? dt_find_key_columns(table, plan->column_count)
-                                               : palloc0(plan->column_count * sizeof(DtKeyMark));
+    DtKeyMark *marks = OidIsValid(table) ? dt_find_key_columns(table, plan->column_count)
+                                         : palloc0(plan->column_count * sizeof(DtKeyMark));
 
     for (int i = 0; i < plan->column_count; i++) {
         DtPlanColumn *column = &plan->columns[i];
@@ -235,6 +239,7 @@ static void choose_features_by_rules(DtPlan *plan, Oid table, const bool *exclud
             column->role = DT_ROLE_LEFT_OUT;
             column->reason = reason;
         } else {
+            marks[i].is_unique |= is_unique != NULL && is_unique[i];
             add_feature(plan, column);
             mark_possible_identifier(column, marks[i]);
         }
@@ -254,6 +259,10 @@ static void choose_categorical(DtPlan *plan, DtNames columns)
             refuse_type(column, "categorical", "Cast it to text.");
         column->is_listed_categorical = true;
         column->is_categorical = true;
+
+        /* The user has said what the column is, so its values cannot leave it out. */
+        column->may_be_identifier = false;
+        column->is_unique = false;
     }
 }
 
@@ -306,7 +315,7 @@ DtPlan *dt_plan_for_row(TupleDesc row, Oid table, DtPlanArguments arguments)
     if (plan->input == DT_INPUT_LISTED)
         choose_listed_features(plan, columns, excluded);
     else
-        choose_features_by_rules(plan, table, excluded);
+        choose_features_by_rules(plan, table, arguments.is_unique, excluded);
     choose_categorical(plan, columns);
     if (!OidIsValid(table))
         find_repeated_names(plan, columns);

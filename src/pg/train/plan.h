@@ -5,6 +5,7 @@
 #pragma once
 
 #include "pg/train/request.h"
+#include "pg/train/row_labels.h"
 #include "pg/values.h"
 
 typedef enum DtRole {
@@ -30,8 +31,8 @@ typedef struct DtPlanColumn {
     bool is_categorical;
     bool is_listed_categorical; /* by the option */
     bool may_be_identifier;     /* if its values bear that out */
-    bool is_named_as_label;     /* see row_labels.h */
-    bool is_unique;             /* by a constraint, and of a type that labels rows */
+    DtNameEvidence name_evidence;
+    bool is_unique; /* by a constraint, and of a type that labels rows */
     bool has_repeated_name;
     bool is_plain; /* one ordered number, of which nothing needs to be counted or remembered */
     int slot;      /* its place among the plain features, or else in DtPlan.others */
@@ -61,9 +62,10 @@ typedef struct DtPlan {
 /* The arguments of a call, apart from its rows. Names are UTF-8. */
 typedef struct DtPlanArguments {
     DtNames targets;
-    bool is_target_list; /* given as text[] */
-    const char *key;     /* or NULL */
-    Jsonb *options;      /* or NULL */
+    bool is_target_list;   /* given as text[] */
+    const char *key;       /* or NULL */
+    Jsonb *options;        /* or NULL */
+    const bool *is_unique; /* by column, for a pass, which cannot look up constraints; or NULL */
 } DtPlanArguments;
 
 /* Reads the text or text[] at `position`, and the options after it, if there are any. */

@@ -1,4 +1,4 @@
-/* A name alone leaves no column out: its values must also be whole numbers that all differ. */
+/* A name alone leaves no column out: its values must bear it out. See features.c. */
 #include "postgres.h"
 
 #include "nodes/pg_list.h"
@@ -16,10 +16,10 @@ static const char *const label_names[] = {
     "rowindex", "rowidx",    NULL};
 
 /* Last words, as in "order_no". A "uv_index" or a "zip_code" is not among them. */
-static const char *const label_endings[] = {"key", "pk",     "no",         "nr",  "nbr",
+static const char *const label_endings[] = {"id",  "key",    "pk",         "no",  "nr", "nbr",
                                             "num", "number", "identifier", "ref", NULL};
 
-/* SQL folds PatientId to patientid, so any other word that ends in "id" is taken for one. */
+/* SQL folds PatientId to patientid, so any word but these that ends in "id" may be one. */
 static const char *const ordinary_words[] = {
     "acid",     "aid",     "arid",     "bid",        "colloid",    "covid",
     "fluid",    "grid",    "humid",    "lipid",      "mid",        "paid",
@@ -67,7 +67,7 @@ static List *split_words(const char *name)
     return words;
 }
 
-bool dt_is_named_id(const char *name)
+static bool is_named_id(const char *name)
 {
     size_t length = strlen(name);
 
@@ -75,22 +75,29 @@ bool dt_is_named_id(const char *name)
            (length >= 3 && pg_strcasecmp(name + length - 3, "_id") == 0);
 }
 
-bool dt_is_named_as_row_label(const char *name)
+DtNameEvidence dt_name_evidence(const char *name)
 {
     List *words = split_words(name);
     const char *joined = "";
     ListCell *word;
 
+    if (is_named_id(name))
+        return DT_NAMED_ID;
+
     /* R gives its row names no heading, or "...1" when it reads them back. */
     if (words == NIL || strcmp(name, "...1") == 0)
-        return true;
+        return DT_NAMED_AS_LABEL;
     foreach (word, words)
         joined = psprintf("%s%s", joined, (const char *)lfirst(word));
 
     const char *last = llast(words);
     size_t length = strlen(last);
-    bool ends_in_id = length >= 2 && strcmp(last + length - 2, "id") == 0;
 
-    return (ends_in_id && !is_listed(last, ordinary_words)) || strcmp(linitial(words), "id") == 0 ||
-           is_listed(last, label_endings) || is_listed(joined, label_names);
+    if (strcmp(linitial(words), "id") == 0 || is_listed(last, label_endings) ||
+        is_listed(joined, label_names))
+        return DT_NAMED_AS_LABEL;
+    if (length < 2 || strcmp(last + length - 2, "id") != 0 || is_listed(last, ordinary_words))
+        return DT_NAMED_ORDINARILY;
+    return is_listed(pnstrdup(last, length - 2), label_names) ? DT_NAMED_AS_LABEL
+                                                              : DT_NAME_ENDS_IN_ID;
 }

@@ -6,7 +6,27 @@
 #include "pg/train/notices.h"
 #include "pg/train/resolve.h"
 
-static void notice_left_out(DtNotices *notices, const DtSchema *schema)
+/* The text columns that hold numbers, among those that were left out or among those that stay. */
+static const char *columns_to_cast(DtNotices *notices, const DtFeatureReader *features,
+                                   bool left_out)
+{
+    StringInfoData list = {0};
+
+    for (int i = 0; i < features->plan->other_count; i++) {
+        const DtPlanColumn *column = features->plan->others[i];
+
+        if ((dt_features_identifier(features, column) != NULL) == left_out &&
+            column->name_evidence < DT_NAMED_AS_LABEL &&
+            dt_features_may_need_cast(features, column))
+            (void)dt_mention(notices,
+                             left_out ? DT_TOPIC_LEFT_OUT_NUMBERS : DT_TOPIC_MOSTLY_NUMBERS,
+                             column->name, &list);
+    }
+    return list.data;
+}
+
+static void notice_left_out(DtNotices *notices, const DtSchema *schema,
+                            const DtFeatureReader *features)
 {
     StringInfoData list = {0};
 
@@ -14,10 +34,33 @@ static void notice_left_out(DtNotices *notices, const DtSchema *schema)
         if (dt_mention(notices, DT_TOPIC_LEFT_OUT, schema->left_out[i].column, &list))
             appendStringInfo(&list, " (%s)", dt_to_server(schema->left_out[i].reason));
     }
-    if (list.len > 0)
-        ereport(NOTICE, errmsg("left out of the features: %s", list.data),
-                errhint("Name a column in option \"features\" to use it, or in \"exclude\" to "
-                        "silence this."));
+    if (list.len == 0)
+        return;
+
+    const char *numbers = columns_to_cast(notices, features, true);
+
+    ereport(
+        NOTICE, errmsg("left out of the features: %s", list.data),
+        errhint(
+            "%sName a column in option \"features\" to use it, or in \"exclude\" to "
+            "silence this.",
+            numbers != NULL
+                ? psprintf(
+                      "If the numbers in %s are amounts, cast them from text to a number type. ",
+                      numbers)
+                : ""));
+}
+
+static void notice_mostly_numbers(DtNotices *notices, const DtFeatureReader *features)
+{
+    const char *numbers = columns_to_cast(notices, features, false);
+
+    if (numbers != NULL)
+        ereport(
+            NOTICE, errmsg("text that is mostly numbers is taken as categories: %s", numbers),
+            errdetail("Categories have no order."),
+            errhint("For a measurement, replace the other values by numbers or NULL and cast it. "
+                    "Listing it in option \"categorical\" silences this."));
 }
 
 /* The task follows from the target's type, which may not be what the user meant. */
@@ -28,7 +71,8 @@ static void notice_target_kind(DtNotices *notices, const DtOutcomeReader *outcom
 
     if (outcome->plan->request.task != DT_BY_TYPE)
         return;
-    if (target->type.value == DT_TYPE_TEXT && dt_levels_are_many_numbers(&outcome->classes) &&
+    if (target->type.value == DT_TYPE_TEXT && !outcome->classes.has_words &&
+        dt_levels_are_mostly_numbers(&outcome->classes) &&
         dt_is_news(notices, DT_TOPIC_TARGET_KIND, target->name))
         ereport(NOTICE, errmsg("text target \"%s\" holds only numbers", target->server_name),
                 errdetail("Each is taken as a class."),
@@ -116,7 +160,8 @@ static void notice_absent_labels(DtNotices *notices, const DtRequest *request,
 void dt_notice_rows(DtNotices *notices, const DtSchema *schema, const DtFeatureReader *features,
                     const DtOutcomeReader *outcome)
 {
-    notice_left_out(notices, schema);
+    notice_left_out(notices, schema, features);
+    notice_mostly_numbers(notices, features);
     notice_target_kind(notices, outcome);
     notice_blank_class(notices, &schema->targets[0]);
     notice_lookalikes(notices, &features->plan->request, schema);

@@ -38,7 +38,8 @@ static const char *reason_left_out(const DtFeatureReader *reader, const DtPlanCo
         return column->reason;
     if (column->type.is_array && reader->others[column->slot].length <= 0)
         return "no values";
-    if (column->is_unique && rows >= DT_MIN_IDENTIFIED_ROWS)
+    if (column->is_unique && rows >= DT_MIN_IDENTIFIED_ROWS &&
+        (column->is_plain || !reader->others[column->slot].has_fraction))
         return "unique column";
     return dt_features_identifier(reader, column);
 }
