@@ -7,8 +7,8 @@
 #include "utils/memutils.h"
 
 #include "pg/memory.h"
-#include "pg/passes/call.h"
-#include "pg/passes/census_part.h"
+#include "pg/passes/pass_functions.h"
+#include "pg/passes/column_stats.h"
 #include "pg/pg_host.h"
 
 /* Either reads rows or merges replies. */

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "engine/passes/worker/pass.h"
-#include "pg/passes/recipe.h"
-#include "pg/train/features.h"
+#include "pg/passes/scan_spec.h"
+#include "pg/rows/features.h"
 
 /* The recipe's number for each level that this process has met. */
 typedef struct DtTranslation {

@@ -11,11 +11,11 @@
 #include "utils/syscache.h"
 
 #include "pg/memory.h"
-#include "pg/passes/call.h"
-#include "pg/passes/census_part.h"
+#include "pg/passes/pass_functions.h"
+#include "pg/passes/column_stats.h"
 #include "pg/passes/statement.h"
 #include "pg/pg_host.h"
-#include "pg/train/progress.h"
+#include "pg/progress.h"
 
 typedef struct Fetching {
     DtPassReader *reader; /* in a scan here */

@@ -8,8 +8,8 @@
 #pragma once
 
 #include "engine/passes/coordinator/passes.h"
-#include "pg/passes/recipe.h"
-#include "pg/train/table.h"
+#include "pg/passes/scan_spec.h"
+#include "pg/rows/table.h"
 
 /* What tells identical rows apart, so that they can fall in different random folds. */
 typedef enum DtPlaces {

@@ -9,7 +9,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "pg/passes/call.h"
+#include "pg/passes/pass_functions.h"
 #include "pg/passes/statement.h"
 
 /* What all the extension's functions have in common. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pg/passes/runner.h"
-#include "pg/train/query.h"
+#include "pg/rows/query.h"
 
 /* Calls one of the extension's functions on each row of the table. */
 DtQuery dt_pass_statement(const DtRunner *runner, const char *function, const DtRecipe *recipe,

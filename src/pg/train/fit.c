@@ -7,7 +7,7 @@
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
 #include "pg/train/fit.h"
-#include "pg/train/progress.h"
+#include "pg/progress.h"
 #include "pg/train/resolve.h"
 #include "pg/train/schema.h"
 

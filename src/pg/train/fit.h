@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pg/train/notices.h"
-#include "pg/train/rows.h"
+#include "pg/rows/rows.h"
 
 typedef struct DtFit {
     DtArena *arena; /* holds the rest, until it or the current context is reset */

@@ -4,8 +4,8 @@
 #include "fmgr.h"
 #include "lib/stringinfo.h"
 
-#include "pg/train/features.h"
-#include "pg/train/outcome.h"
+#include "pg/rows/features.h"
+#include "pg/rows/outcome.h"
 
 typedef struct DtNotices DtNotices;
 

@@ -3,7 +3,7 @@
 #include "pg/json_builder.h"
 #include "pg/module.h"
 #include "pg/pg_host.h"
-#include "pg/train/progress.h"
+#include "pg/progress.h"
 #include "pg/train/resolve.h"
 
 #define SMALL_TABLE_ROWS 1000

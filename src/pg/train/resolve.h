@@ -1,7 +1,7 @@
 /* The options in force: the stated ones, with the defaults that depend on the rows. */
 #pragma once
 
-#include "pg/train/plan.h"
+#include "pg/plan/plan.h"
 
 #define DT_DEFAULT_FOLDS 10
 

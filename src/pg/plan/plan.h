@@ -1,0 +1,87 @@
+/*
+ * What each column of a row type is for. A plan follows from the type, the targets and the
+ * options, never from the rows, so all the groups of a query share one.
+ */
+#pragma once
+
+#include "pg/plan/stated_options.h"
+#include "pg/plan/id_names.h"
+#include "pg/values.h"
+
+typedef enum DtRole {
+    DT_ROLE_NONE,
+    DT_ROLE_LEFT_OUT, /* by a rule, which the user is told of */
+    DT_ROLE_FEATURE,  /* unless its values show it to be an identifier */
+    DT_ROLE_TARGET,
+    DT_ROLE_WEIGHT,
+    DT_ROLE_FOLD
+} DtRole;
+
+typedef struct DtPlanColumn {
+    const char *name;        /* UTF-8; NULL for a dropped column */
+    const char *server_name; /* for messages */
+    int index;               /* in the row type */
+    Oid type_id;
+    DtColumnType type;
+    bool is_supported;
+    DtRole role;
+    const char *reason; /* for DT_ROLE_LEFT_OUT */
+
+    /* The rest is for features. */
+    bool is_categorical;
+    bool is_listed_categorical; /* by the option */
+    bool may_be_identifier;     /* if its values bear that out */
+    DtNameEvidence name_evidence;
+    bool is_unique; /* by a constraint, and of a type that labels rows */
+    bool has_repeated_name;
+    bool is_plain; /* one ordered number, of which nothing needs to be counted or remembered */
+    int slot;      /* its place among the plain features, or else in DtPlan.others */
+} DtPlanColumn;
+
+typedef struct DtPlan {
+    DtRequest request;
+    DtTask task;
+    DtInput input;
+
+    DtPlanColumn *columns; /* as in the row type */
+    int column_count;
+    DtPlanColumn **features; /* in the model's order */
+    int feature_count;
+    int plain_count;
+    DtPlanColumn **others; /* the features that are not plain */
+    int other_count;
+    DtPlanColumn **targets;
+    int target_count;
+
+    /* Each may be NULL. */
+    const DtPlanColumn *weight;
+    const DtPlanColumn *fold;
+    const DtPlanColumn *key;
+} DtPlan;
+
+/* The arguments of a call, apart from its rows. Names are UTF-8. */
+typedef struct DtPlanArguments {
+    DtNames targets;
+    bool is_target_list;   /* given as text[] */
+    const char *key;       /* or NULL */
+    Jsonb *options;        /* or NULL */
+    const bool *is_unique; /* by column, for a pass, which cannot look up constraints; or NULL */
+} DtPlanArguments;
+
+/* Reads the text or text[] at `position`, and the options after it, if there are any. */
+DtPlanArguments dt_plan_arguments(FunctionCallInfo fcinfo, int position);
+
+/* `table` may be InvalidOid. Plans are allocated in the current context. */
+DtPlan *dt_plan_for_row(TupleDesc row, Oid table, DtPlanArguments arguments);
+
+/* Column 0 is the float8[] of features, and column 1 the target. */
+DtPlan *dt_plan_for_array(Oid target_type, Jsonb *options);
+
+static inline bool dt_plan_reads(const DtPlan *plan, const DtPlanColumn *column)
+{
+    return column->role >= DT_ROLE_FEATURE || column == plan->key;
+}
+
+/* The UTF-8 name of a column's element, which counts from 1; 0 stands for the column itself. */
+const char *dt_plan_element_name(const DtHost *host, const DtPlan *plan, const DtPlanColumn *column,
+                                 int element);
