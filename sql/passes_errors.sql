@@ -79,17 +79,17 @@ CREATE AGGREGATE merged(bytea) (SFUNC = dtree_pass_merge, STYPE = bytea);
 SELECT merged('\x0100');
 SELECT merged('\x0101000000ffffffff0000000000000000');
 
--- This recipe reads one column, the target y, with no options.
-\set recipe '''\\x000000017900000000017900007b7d000000000009'''
-SELECT dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, y)) FROM (VALUES ('a'), ('?')) v (y);
-SELECT dtree_pass(dtree_pass_row(:recipe, '', NULL, 'a'::text, 2));
-SELECT dtree_pass(CASE n WHEN 1 THEN dtree_pass_row(:recipe, '', NULL, n::text)
-                         ELSE dtree_pass_row(:recipe, '', NULL, n) END)
+-- This scan spec reads one column, the target y, with no options.
+\set spec '''\\x000000017900000000017900007b7d000000000009'''
+SELECT dtree_pass_trains_on(dtree_pass_row(:spec, '', NULL, y)) FROM (VALUES ('a'), ('?')) v (y);
+SELECT dtree_pass(dtree_pass_row(:spec, '', NULL, 'a'::text, 2));
+SELECT dtree_pass(CASE n WHEN 1 THEN dtree_pass_row(:spec, '', NULL, n::text)
+                         ELSE dtree_pass_row(:spec, '', NULL, n) END)
 FROM generate_series(1, 2) n;
-SELECT dtree_pass_fetch(dtree_pass_row(:recipe, '', NULL, true));
+SELECT dtree_pass_fetch(dtree_pass_row(:spec, '', NULL, true));
 
 -- A final function gets the state read-only. It may read it, but not add to it.
-CREATE TABLE reply AS SELECT dtree_pass(dtree_pass_row(:recipe, '', NULL, true)) AS r;
+CREATE TABLE reply AS SELECT dtree_pass(dtree_pass_row(:spec, '', NULL, true)) AS r;
 CREATE FUNCTION merge_again(state bytea) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
     merged bytea := dtree_pass_merge(state, state || '');
@@ -113,19 +113,19 @@ ROLLBACK;
 -- A row must not outlive the call that made it.
 CREATE FUNCTION keep(bytea, integer) RETURNS bytea LANGUAGE sql RETURN $1;
 CREATE AGGREGATE final_row(bytea, tid, boolean ORDER BY integer) (
-    SFUNC = keep, STYPE = bytea, INITCOND = :recipe, FINALFUNC = dtree_pass_row);
+    SFUNC = keep, STYPE = bytea, INITCOND = :spec, FINALFUNC = dtree_pass_row);
 SELECT dtree_pass_trains_on(final_row('', NULL, true) WITHIN GROUP (ORDER BY 1));
 
 -- Many columns come as one row, whose type must be one that cannot be altered.
 CREATE TYPE named AS (y boolean);
 CREATE FUNCTION named_row() RETURNS record LANGUAGE plpgsql AS 'BEGIN RETURN ROW(true)::named; END';
-SELECT dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, ROW(true)));
-SELECT dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, named_row()));
+SELECT dtree_pass_trains_on(dtree_pass_row(:spec, '', NULL, ROW(true)));
+SELECT dtree_pass_trains_on(dtree_pass_row(:spec, '', NULL, named_row()));
 
 -- A variable keeps the calls in its domain's check after an error, but they read no more rows.
 CREATE TYPE amount AS (y float8);
 CREATE DOMAIN trained_on AS amount
-    CHECK (dtree_pass_trains_on(dtree_pass_row(:recipe, '', NULL, (VALUE).y)));
+    CHECK (dtree_pass_trains_on(dtree_pass_row(:spec, '', NULL, (VALUE).y)));
 DO $$
 DECLARE
     checked trained_on := ROW(1);

@@ -9,7 +9,7 @@
 #include "utils/json.h"
 #include "utils/memutils.h"
 
-#include "pg/jsonb_text.h"
+#include "pg/model_json.h"
 
 /* More than any integer of a model has, or any double in scientific notation. */
 #define MAX_NUMBER_LENGTH 32

@@ -37,8 +37,9 @@ Jsonb *dt_model_options(const DtModel *model);
 DtDigest dt_model_digest(Datum datum);
 
 /*
- * Names a model for as long as a query runs, which neither a Datum's address nor the planner's word
- * that it is stable does. It is the TOAST pointer, which saves reading the digest; or else that.
+ * Identifies a model for as long as a query runs: its TOAST pointer if it has one, which saves
+ * reading the value, or else its digest. A Datum's address would not do, since memory is reused,
+ * and an argument that the planner calls stable can still change.
  */
 DtDigest dt_model_key(Datum datum);
 

@@ -23,7 +23,7 @@ typedef struct Reader {
     int64 means_per_node; /* -1 before the first node */
 } Reader;
 
-/* What an object has given so far, beyond its record. */
+/* What is tracked while an object is read, besides the record that it fills. */
 typedef struct Object {
     uint64 keys; /* a bit for each field, and for the model each section after them */
     uint32 split_count;
@@ -78,14 +78,14 @@ static bool next_member(Reader *reader, JsonTokenType end, bool is_first)
     return true;
 }
 
-/* Lasts until the next token. */
+/* The result is valid until the next token is read. */
 static const char *current_string(const Reader *reader)
 {
     require(reader, JSON_TOKEN_STRING, "a string");
     return ((StringInfo)reader->lexer->strval)->data;
 }
 
-/* Only what is appended to the same section can move the result. */
+/* The pointer is valid until more is appended to the same section. */
 static char *append_zeroed(Reader *reader, DtSectionId section, size_t bytes)
 {
     StringInfo items = &reader->sections[section];

@@ -9,7 +9,6 @@
 
 #include "engine/model/fields.h"
 #include "engine/model/pack.h"
-#include "pg/jsonb_text.h"
 #include "pg/model_datum.h"
 #include "pg/model_json.h"
 #include "pg/pg_host.h"

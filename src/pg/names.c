@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "utils/varlena.h"
 
 #include "pg/names.h"
@@ -60,7 +61,7 @@ int dt_match_name(const char *name, DtNames columns, DtNames others)
             found = found == DT_NAME_ABSENT ? i : DT_NAME_AMBIGUOUS;
     }
 
-    /* Another name without a column of its own has the same claim. */
+    /* It is also ambiguous if another name without an exact match would get that column. */
     for (int i = 0; i < others.count && found >= 0; i++) {
         if (differs_only_in_case(name, others.names[i]) &&
             find_exact(others.names[i], columns) == DT_NAME_ABSENT)
@@ -84,8 +85,7 @@ const char *dt_list_names(DtNames names)
     return dt_to_server(list.data);
 }
 
-/* Citus sends a subquery's row as ROW(...), whose columns are called f1, f2 and so on, or nothing.
- */
+/* Citus sends a subquery's row as ROW(...), whose columns are unnamed or called f1, f2, ... */
 const char *dt_advice_on_lost_names(DtNames columns)
 {
     for (int i = 0; i < columns.count; i++) {
@@ -129,4 +129,51 @@ const char *dt_closest_name(const char *name, DtNames candidates)
         }
     }
     return best;
+}
+
+static int columns_detail(DtNames columns)
+{
+    const char *list = dt_list_names(columns);
+
+    if (list[0] == '\0')
+        return errdetail("The row has no columns.");
+    return errdetail("The columns are %s.", list);
+}
+
+int dt_lookup_column(DtNames columns, DtNames names, int which, const char *what,
+                     const char *advice)
+{
+    const char *name = names.names[which];
+    int index = dt_match_name(name, columns, names);
+
+    CHECK_FOR_INTERRUPTS();
+    if (index == DT_NAME_AMBIGUOUS)
+        ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                errmsg("%s \"%s\" is ambiguous", what, dt_to_server(name)), columns_detail(columns),
+                errhint("Give each column a name of its own, and write it exactly."));
+    if (index == DT_NAME_ABSENT) {
+        const char *closest = dt_closest_name(name, columns);
+
+        if (dt_advice_on_lost_names(columns) != NULL)
+            advice = dt_advice_on_lost_names(columns);
+        else if (closest != NULL)
+            advice = psprintf("Perhaps you meant \"%s\".", dt_to_server(closest));
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                errmsg("%s \"%s\" does not exist", what, dt_to_server(name)),
+                columns_detail(columns), advice != NULL ? errhint("%s", advice) : 0);
+    }
+    return index;
+}
+
+static int compare_with_entry(const void *name, const void *entry)
+{
+    return strcmp(name, *(const char *const *)entry);
+}
+
+int dt_search_names(DtNames sorted, const char *name)
+{
+    const char *const *found =
+        bsearch(name, sorted.names, sorted.count, sizeof(char *), compare_with_entry);
+
+    return found != NULL ? (int)(found - sorted.names) : DT_NAME_ABSENT;
 }

@@ -29,3 +29,13 @@ const char *dt_advice_on_lost_names(DtNames columns);
 
 /* The candidate that `name` is likely a misspelling of, or NULL. All are UTF-8. */
 const char *dt_closest_name(const char *name, DtNames candidates);
+
+/*
+ * The index of the column for names.names[which], or an error that begins with `what`, such as
+ * "fold column". `advice`, which may be NULL, is its hint when no better one is found.
+ */
+int dt_lookup_column(DtNames columns, DtNames names, int which, const char *what,
+                     const char *advice);
+
+/* The index of `name` in a list in byte order, or DT_NAME_ABSENT. */
+int dt_search_names(DtNames sorted, const char *name);

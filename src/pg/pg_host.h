@@ -8,7 +8,7 @@
 /* Allocates in the current memory context, and fails through ereport. */
 extern const DtHost dt_pg_host;
 
-/* Groups of a hash aggregate that hold training memory beside its first. This chooses a hint. */
+/* Groups of hash aggregates that hold training memory, less one for each. Only a hint reads it. */
 extern int64 dt_other_hashed_groups;
 
 /* The engine's texts are UTF-8. Either function may return its argument. */

@@ -194,7 +194,7 @@ static DtLabelStatus escaped_label(const char *bytes, size_t length, DtLabel *la
     return DT_LABEL_NOT_UNICODE;
 }
 
-/* As pg_server_to_any, which would fail where this tells. */
+/* Like pg_server_to_any, but reports a text that cannot be converted instead of failing. */
 static pg_noinline DtLabelStatus converted_label(const char *bytes, size_t length, DtLabel *label)
 {
     int encoding = GetDatabaseEncoding();

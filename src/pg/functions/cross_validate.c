@@ -1,4 +1,4 @@
-/* dtree_cross_validate(source, key, target, options) */
+/* dtree_cross_validate(source, key, target, options): the held-out prediction for each row. */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
@@ -10,8 +10,8 @@
 #include "utils/memutils.h"
 
 #include "pg/pg_host.h"
-#include "pg/train/fit.h"
 #include "pg/rows/table.h"
+#include "pg/train/fit.h"
 
 enum {
     KEY,
@@ -139,7 +139,7 @@ static OutputRow describe_row(const KeyedRows *keyed, const DtFit *fit, int repe
             ? level_text(&rows->outcome.classes, (int64)targets[0])
             : targets_text(targets, rows->targets.width));
 
-    /* There is no tree that did not see the only row. */
+    /* A single row cannot be held out, so it gets no prediction. */
     if (fit->options.folds > 0)
         set_held_out(&result, rows, &fit->trained.held_out[repeat * rows->values.rows + row]);
     return result;
@@ -174,7 +174,7 @@ static DtTable open_source(FunctionCallInfo fcinfo)
 
     DtTable table = dt_table_open(PG_GETARG_OID(0), arguments);
 
-    if (table.plan->request.engine.folds == 0)
+    if (table.plan->stated.engine.folds == 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("option \"cv\" must not be 0 in dtree_cross_validate"));
     return table;

@@ -1,4 +1,17 @@
-/* The dtree_train aggregates. Argument 0 is the state, 1 the row or array, 2 the target. */
+/*
+ * The dtree_train aggregates. A row reaches the engine in five steps:
+ *
+ * 1. The first row's type and the options give a plan: what each column is for (plan/plan.c).
+ * 2. The planned columns are taken out of each tuple (rows/unpack.c).
+ * 3. Its target, weight and fold are read (rows/outcome.c), then its features (rows/features.c).
+ *    All become doubles, a text by its number among the levels, and join a matrix (rows/rows.c).
+ * 4. The final function sorts the levels, leaves out identifiers (train/schema.c) and fills in the
+ *    defaults that depend on the rows (train/resolve.c).
+ * 5. The engine trains on the matrices, and the model is packed as a dtree (train/fit.c).
+ *
+ * Argument 0 of a transition function is the state, 1 the row or array, 2 the target, 3 the
+ * options.
+ */
 #include "postgres.h"
 
 #include "access/htup_details.h"
@@ -8,8 +21,8 @@
 #include "utils/typcache.h"
 
 #include "pg/pg_host.h"
-#include "pg/train/fit.h"
 #include "pg/progress.h"
+#include "pg/train/fit.h"
 
 /* The arguments besides the data, which must be the same in all rows of a group. */
 typedef struct Constants {
@@ -17,11 +30,11 @@ typedef struct Constants {
     NullableDatum options;
 } Constants;
 
-/* A plan, with what it was made for. */
+/* A plan, with the arguments and the row type that it was made for. */
 typedef struct Setup {
     Constants constants;
     TupleDesc row_type;
-    uint64 checked_type; /* the type cache's identifier of the last type that agreed with it */
+    uint64 checked_type; /* the type cache's identifier of the last type found to match */
     DtPlan *plan;
     DtUnpacker *unpacker;
     DtUnpacked row;
@@ -40,7 +53,7 @@ typedef struct OneGroup {
     Setup *setup; /* NULL before the first row that is not NULL, as is `rows` */
     DtRows *rows;
     MemoryContext context;
-    int64 null_rows; /* before that row */
+    int64 null_rows; /* the NULL rows that came before `rows` was made */
     MemoryContextCallback on_end;
 } OneGroup;
 
@@ -128,10 +141,8 @@ static void plan_for_rows(Setup *setup, FunctionCallInfo fcinfo, HeapTupleHeader
     DtPlan *plan =
         dt_plan_for_row(type, get_typ_typrelid(type->tdtypeid), dt_plan_arguments(fcinfo, 2));
 
-    for (int i = 0; i < type->natts; i++) {
-        if (dt_plan_reads(plan, &plan->columns[i]))
-            columns[i] = &plan->columns[i];
-    }
+    for (int i = 0; i < plan->needed_count; i++)
+        columns[plan->needed[i]->index] = plan->needed[i];
     setup->row_type = type;
     setup->plan = plan;
     setup->unpacker = dt_unpacker_new(type, columns);
@@ -203,10 +214,9 @@ static void start_group(OneGroup *group, FunctionCallInfo fcinfo, HeapTupleHeade
 static void check_constants(const Setup *setup, Constants constants)
 {
     if (!same_argument(constants.target, setup->constants.target))
-        ereport(
-            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("the target must be the same for all rows of a group"),
-            errhint("Give the column's name in single quotes, as in 'species', not its value."));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the target must be the same for all rows of a group"),
+                errhint(DT_TARGET_NAME_HINT));
     if (!same_argument(constants.options, setup->constants.options))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("the options must be the same for all rows of a group"),
@@ -214,8 +224,8 @@ static void check_constants(const Setup *setup, Constants constants)
 }
 
 /*
- * Records of different types can meet in one column, and will do if their columns agree. A type may
- * also be altered between two rows, which gives it a new identifier.
+ * One column can hold records of different types, which is accepted if their columns agree. A type
+ * may also be altered between two rows, which gives it a new identifier.
  */
 static void check_row_type(Setup *setup, HeapTupleHeader tuple)
 {
@@ -256,7 +266,7 @@ Datum dtree_train_add_row(PG_FUNCTION_ARGS)
 {
     OneGroup *group = group_for_row(fcinfo, true);
 
-    /* As from an outer join: a row without a target. */
+    /* A NULL row, as an outer join gives, counts as a row without a target. */
     if (PG_ARGISNULL(1)) {
         if (group->rows != NULL)
             group->rows->outcome.rows_skipped++;
@@ -271,7 +281,7 @@ Datum dtree_train_add_row(PG_FUNCTION_ARGS)
 
     check_row_type(setup, header);
 #ifdef VersionedDatumOffsetNumber
-    /* As heap_deform_tuple does where the server can tell: the type may have been altered since. */
+    /* Some servers mark a row with its type's version. Check it, as heap_deform_tuple would. */
     if (HeapTupleHeaderIsVersionedDatum(header))
         heap_datum_check(header, setup->row_type);
 #endif

@@ -7,8 +7,8 @@
 #include "engine/support/limits.h"
 #include "pg/memory.h"
 #include "pg/passes/large_table.h"
-#include "pg/train/fit.h"
 #include "pg/progress.h"
+#include "pg/train/fit.h"
 
 /* A training in memory, which is given up if it passes dtree.max_memory. */
 typedef struct Attempt {
@@ -43,34 +43,23 @@ static void fit_rows(void *argument)
 }
 
 /*
- * What the levels and the trees will take is not known beforehand, so this tries. The model is in
- * the current context.
+ * How much memory the levels and trees need is not known beforehand, so the only test is to try.
+ * The rows get a context of their own, since the caller's may outlive many trainings.
  */
 static bool try_in_memory(const DtTable *table, FunctionCallInfo fcinfo, Datum *model)
-{
-    Attempt attempt = {.fcinfo = fcinfo, .rows = dt_rows_new(CurrentMemoryContext, table->plan)};
-
-    if (!dt_table_scan(table, add_while_room, &attempt))
-        return false;
-    if (!dt_try_within_memory(fit_rows, &attempt)) {
-        dt_progress_end();
-        return false;
-    }
-    *model = attempt.model;
-    return true;
-}
-
-/* The caller's context may outlive many trainings, and the rows must not. */
-static bool try_in_own_context(const DtTable *table, FunctionCallInfo fcinfo, Datum *model)
 {
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "dtree rows", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
-    bool is_trained = try_in_memory(table, fcinfo, model);
+    Attempt attempt = {.fcinfo = fcinfo, .rows = dt_rows_new(context, table->plan)};
+    bool is_read = dt_table_scan(table, add_while_room, &attempt);
+    bool is_trained = is_read && dt_try_within_memory(fit_rows, &attempt);
 
+    if (is_read && !is_trained)
+        dt_progress_end();
     MemoryContextSwitchTo(caller);
     if (is_trained && !fcinfo->isnull)
-        *model = datumCopy(*model, false, -1);
+        *model = datumCopy(attempt.model, false, -1);
     MemoryContextDelete(context);
     return is_trained;
 }
@@ -84,18 +73,18 @@ Datum dtree_train_table(PG_FUNCTION_ARGS)
     DtTable table = dt_table_open(PG_GETARG_OID(0), dt_plan_arguments(fcinfo, 1));
     Datum model = 0;
 
-    /* Citus sends all rows before it returns the first, so there they are counted before a try. */
-    DtCountedTable *counted =
-        dt_table_is_distributed(&table) ? dt_count_table(&table, fcinfo) : NULL;
-    bool may_fit = counted == NULL || dt_counted_table_may_fit(counted);
+    /* Citus moves all rows before it returns the first, so see first whether they can fit. */
+    DtAnalyzedTable *analyzed =
+        dt_table_is_distributed(&table) ? dt_analyze_table(&table, fcinfo) : NULL;
+    bool may_fit = analyzed == NULL || dt_values_fit_in_memory(analyzed);
 
-    if (!may_fit || !try_in_own_context(&table, fcinfo, &model)) {
-        if (counted == NULL)
-            counted = dt_count_table(&table, fcinfo);
-        model = dt_fit_in_passes(counted, fcinfo);
+    if (!may_fit || !try_in_memory(&table, fcinfo, &model)) {
+        if (analyzed == NULL)
+            analyzed = dt_analyze_table(&table, fcinfo);
+        model = dt_fit_in_passes(analyzed, fcinfo);
     }
-    if (counted != NULL)
-        MemoryContextDelete(counted->context);
+    if (analyzed != NULL)
+        MemoryContextDelete(analyzed->context);
     dt_table_close();
     return model;
 }

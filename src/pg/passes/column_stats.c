@@ -1,23 +1,24 @@
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "libpq/pqformat.h"
 #include "miscadmin.h"
 
 #include "engine/support/limits.h"
 #include "pg/passes/column_stats.h"
 
-#define ROWS_PER_LOOK 64
+/* How often a part checks its memory. */
+#define ROWS_PER_CHECK 64
 
+/* A longer text counts as several values against the limit. */
 #define BYTES_PER_TEXT 64
 
 /* Stops following a possible identifier that takes too much memory. A query counts it later. */
-static void economise(DtPassReader *reader)
+static void limit_values(DtPassReader *reader)
 {
-    const DtPlan *plan = reader->recipe.plan;
-    size_t most_values = reader->recipe.most_values;
+    const DtPlan *plan = reader->spec.plan;
+    size_t most_values = reader->spec.most_values;
 
-    for (int i = 0; i < plan->other_count && reader->rows % ROWS_PER_LOOK == 0; i++) {
+    for (int i = 0; i < plan->other_count && reader->rows % ROWS_PER_CHECK == 0; i++) {
         DtFeatureColumn *state = &reader->features.others[i];
 
         if (state->distinct.count > most_values)
@@ -37,8 +38,8 @@ static void economise(DtPassReader *reader)
 
 void dt_add_row_to_pass(DtPassReader *reader, int64 place)
 {
-    if (reader->recipe.is_census)
-        economise(reader);
+    if (reader->spec.gathers_stats)
+        limit_values(reader);
     else
         dt_pass_add_row(reader->pass, dt_reader_translate(reader, place));
 }
@@ -62,7 +63,7 @@ static void merge_levels(const DtHost *host, StringInfo message, DtLevels *level
 
     for (int i = 0; i < texts.count; i++) {
         DtLabel label = {.bytes = texts.names[i], .length = strlen(texts.names[i])};
-        uint64 hash = hash_bytes_extended((const unsigned char *)label.bytes, (int)label.length, 0);
+        uint64 hash = dt_hash_label(&label);
 
         if (dt_dictionary_find(&levels->dictionary, hash, &label) < 0)
             (void)dt_dictionary_add(host, &levels->dictionary, hash, &label);
@@ -135,7 +136,7 @@ static void merge_feature(StringInfo message, DtFeatureReader *features, const D
 
     if (length >= 0) {
         dt_check_array_length(column, state->length, length);
-        dt_features_place_array(features, column, length);
+        dt_features_position_array(features, column, length);
     }
     state->present += pq_getmsgint64(message);
     state->has_too_many_levels |= pq_getmsgbyte(message) != 0;
@@ -155,14 +156,14 @@ static void merge_feature(StringInfo message, DtFeatureReader *features, const D
         dt_dictionary_clear(features->host, &state->levels[0]->dictionary);
 }
 
-static bool is_counted(const DtPlanColumn *column)
+static bool has_stats(const DtPlanColumn *column)
 {
     return column->role == DT_ROLE_FEATURE && !column->is_plain;
 }
 
-DtPassReply dt_census_reply(const DtPassReader *reader)
+DtPassReply dt_column_stats_reply(const DtPassReader *reader)
 {
-    const DtPlan *plan = reader->recipe.plan;
+    const DtPlan *plan = reader->spec.plan;
     DtPassReply reply = dt_reply_create(reader->host, (DtReplySize){0});
     StringInfoData message;
 
@@ -170,7 +171,7 @@ DtPassReply dt_census_reply(const DtPassReader *reader)
     pq_sendint64(&message, reader->rows);
     send_outcome(&message, &reader->outcome);
     for (int i = 0; i < plan->column_count; i++) {
-        if (is_counted(&plan->columns[i]))
+        if (has_stats(&plan->columns[i]))
             send_feature(&message, &reader->features.others[plan->columns[i].slot]);
     }
     memcpy(dt_reply_append(reader->host, &reply, message.len), message.data, message.len);
@@ -178,23 +179,24 @@ DtPassReply dt_census_reply(const DtPassReader *reader)
     return reply;
 }
 
-void dt_census_merge(DtCensus *census, const DtRecipe *recipe, const DtPassReply *reply)
+void dt_column_stats_merge(DtColumnStats *stats, const DtPackedScanSpec *spec,
+                           const DtPassReply *reply)
 {
     StringInfoData message;
 
-    census->rows = 0;
-    census->outcome.rows_skipped = 0;
-    census->outcome.weightless_rows = 0;
+    stats->rows = 0;
+    stats->outcome.rows_skipped = 0;
+    stats->outcome.weightless_rows = 0;
     if (reply->parts == 0)
         return;
     initStringInfo(&message);
     appendBinaryStringInfo(&message, reply->records, (int)Min(reply->record_bytes, PG_INT32_MAX));
     for (uint64 part = 0; part < reply->parts; part++) {
-        census->rows += pq_getmsgint64(&message);
-        merge_outcome(&message, &census->outcome);
-        for (int i = 0; i < recipe->column_count; i++) {
-            if (is_counted(recipe->columns[i]))
-                merge_feature(&message, &census->features, recipe->columns[i]);
+        stats->rows += pq_getmsgint64(&message);
+        merge_outcome(&message, &stats->outcome);
+        for (int i = 0; i < spec->column_count; i++) {
+            if (has_stats(spec->columns[i]))
+                merge_feature(&message, &stats->features, spec->columns[i]);
         }
     }
     pq_getmsgend(&message);

@@ -1,55 +1,102 @@
+/* The engine decides what each pass asks for. This file gives it the table and temporary files. */
 #include "postgres.h"
 
+#include "commands/tablespace.h"
+#include "storage/fd.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
+#include "utils/wait_event.h"
 
 #include "pg/memory.h"
 #include "pg/model_datum.h"
 #include "pg/passes/large_table.h"
-#include "pg/passes/source.h"
-#include "pg/train/fit.h"
 #include "pg/progress.h"
+#include "pg/train/fit.h"
 
-DtCountedTable *dt_count_table(const DtTable *table, FunctionCallInfo fcinfo)
+/* A table and the server's temporary files, as the engine's source of rows. */
+typedef struct TableSource {
+    DtRowSource source;
+    DtRunner *runner;
+    DtPackedScanSpec spec;
+    size_t row_width;
+    File files[DT_FILE_COUNT]; /* 0 until it is written to */
+} TableSource;
+
+static DtPassReply ask(DtRowSource *source, const DtHost *host, DtBytes request)
 {
-    MemoryContext context =
-        AllocSetContextCreate(CurrentMemoryContext, "dtree passes", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(context);
-    DtCountedTable *counted = palloc(sizeof(DtCountedTable));
+    TableSource *table = (TableSource *)source;
 
-    dt_progress_passes(table->id, 0);
-    counted->context = context;
-    counted->arena = dt_training_arena(context);
-    counted->runner = dt_runner_start(table, fcinfo->flinfo->fn_oid);
-    dt_take_census(&counted->census, &counted->arena->host, &counted->runner);
-    MemoryContextSwitchTo(caller);
-    return counted;
+    return dt_runner_ask(table->runner, host, &table->spec, request);
 }
 
-bool dt_counted_table_may_fit(const DtCountedTable *table)
+static void fetch(DtRowSource *source, DtBytes request, DtRowReceiver receive, void *argument)
 {
-    const DtCensus *census = &table->census;
-    double values = (double)census->rows * (census->features.width + census->outcome.width);
+    TableSource *table = (TableSource *)source;
 
-    return values * sizeof(double) <= (double)dt_training_memory_left();
+    dt_runner_fetch(table->runner, &table->spec, request, table->row_width, receive, argument);
 }
 
-static void train(DtCountedTable *table, DtNotices *notices, DtFit *fit)
+static void write_file(DtRowSource *source, DtFile name, uint64_t offset, const void *bytes,
+                       size_t size)
 {
-    const DtCensus *census = &table->census;
-    const DtPlan *plan = census->outcome.plan;
+    File *file = &((TableSource *)source)->files[name];
 
-    dt_progress_reading(table->runner.table->id, census->rows + census->outcome.rows_skipped +
-                                                     census->outcome.weightless_rows);
-    dt_prepare_fit(&census->features, &census->outcome, census->rows, notices, fit);
-    dt_check_options_for_passes(&fit->arena->host, &fit->options, census->rows);
+    if (*file == 0) {
+        PrepareTempTablespaces();
+        *file = OpenTemporaryFile(false);
+    }
+    if ((size_t)FileWrite(*file, (char *)bytes, (int)size, (off_t)offset,
+                          WAIT_EVENT_BUFFILE_WRITE) != size)
+        ereport(ERROR, errcode_for_file_access(),
+                errmsg("could not write to temporary file \"%s\": %m", FilePathName(*file)));
+}
+
+static void read_file(DtRowSource *source, DtFile name, uint64_t offset, void *bytes, size_t size)
+{
+    File file = ((TableSource *)source)->files[name];
+
+    errno = EIO; /* for a read that is merely short */
+    if ((size_t)FileRead(file, bytes, (int)size, (off_t)offset, WAIT_EVENT_BUFFILE_READ) != size)
+        ereport(ERROR, errcode_for_file_access(),
+                errmsg("could not read from temporary file \"%s\": %m", FilePathName(file)));
+}
+
+static void refuse_changed_rows(DtRowSource *source)
+{
+    dt_refuse_changed_rows();
+}
+
+/* After an error the server removes the files. */
+static void close_files(TableSource *table)
+{
+    for (DtFile name = 0; name < DT_FILE_COUNT; name++) {
+        if (table->files[name] != 0)
+            FileClose(table->files[name]);
+    }
+}
+
+static void train(DtAnalyzedTable *table, DtNotices *notices, DtFit *fit)
+{
+    const DtColumnStats *stats = &table->stats;
+    const DtPlan *plan = stats->outcome.plan;
+
+    dt_progress_reading(table->runner.table->id,
+                        stats->rows + stats->outcome.rows_skipped + stats->outcome.weightless_rows);
+    dt_prepare_fit(&stats->features, &stats->outcome, stats->rows, notices, fit);
+    dt_check_options_for_passes(&fit->arena->host, &fit->options, stats->rows);
     dt_notice_passes(notices, get_rel_name(table->runner.table->id),
                      table->runner.places != DT_NO_PLACES);
 
-    DtTableSource source = dt_table_source(&table->runner, &fit->schema, &census->outcome);
+    DtRowLayout layout = {.features = fit->schema.feature_count,
+                          .targets = fit->schema.target_count};
+    TableSource source = {
+        .source = {ask, fetch, write_file, read_file, refuse_changed_rows},
+        .runner = &table->runner,
+        .spec = dt_scan_spec_for_passes(&fit->schema, &stats->outcome),
+        .row_width = dt_row_width(&layout),
+    };
     DtRemoteSet set = {
         .schema = fit->schema,
-        .rows = census->rows,
+        .rows = stats->rows,
         .has_weights = plan->weight != NULL,
         .has_folds = plan->fold != NULL,
         .source = &source.source,
@@ -57,15 +104,15 @@ static void train(DtCountedTable *table, DtNotices *notices, DtFit *fit)
 
     fit->trained = dt_train_in_passes(fit->arena, dt_training_arena(table->context), &set,
                                       &fit->options, dt_allowance(dt_training_memory_left()));
-    dt_table_source_close(&source);
-    dt_notice_model(notices, &census->features, &fit->options, &fit->trained);
+    close_files(&source);
+    dt_notice_model(notices, &stats->features, &fit->options, &fit->trained);
 }
 
-Datum dt_fit_in_passes(DtCountedTable *table, FunctionCallInfo fcinfo)
+Datum dt_fit_in_passes(DtAnalyzedTable *table, FunctionCallInfo fcinfo)
 {
     MemoryContext caller = MemoryContextSwitchTo(table->context);
     DtFit fit = {.arena = table->arena};
-    bool has_rows = dt_has_rows_to_fit(&table->census.outcome, table->census.rows);
+    bool has_rows = dt_has_rows_to_fit(&table->stats.outcome, table->stats.rows);
 
     if (has_rows)
         train(table, dt_notices_for(fcinfo), &fit);

@@ -1,21 +1,21 @@
-/* Training on a table in passes. */
+/* Training on a table in passes: first its column statistics are gathered, then the trees grow. */
 #pragma once
 
-#include "pg/passes/analyze.h"
+#include "pg/passes/column_stats.h"
+#include "pg/passes/runner.h"
 
-/* A table whose rows have been counted. */
-typedef struct DtCountedTable {
+typedef struct DtAnalyzedTable {
     MemoryContext context; /* holds all of it */
     DtArena *arena;
     DtRunner runner;
-    DtCensus census;
-} DtCountedTable;
+    DtColumnStats stats; /* with levels, classes and folds in byte order */
+} DtAnalyzedTable;
 
-/* `fcinfo` is the call of dtree_train_table. */
-DtCountedTable *dt_count_table(const DtTable *table, FunctionCallInfo fcinfo);
+/* In analyze.c. `fcinfo` is the call of dtree_train_table. */
+DtAnalyzedTable *dt_analyze_table(const DtTable *table, FunctionCallInfo fcinfo);
 
 /* Whether the values alone are within dtree.max_memory. */
-bool dt_counted_table_may_fit(const DtCountedTable *table);
+bool dt_values_fit_in_memory(const DtAnalyzedTable *table);
 
-/* As dt_fit_to_datum. */
-Datum dt_fit_in_passes(DtCountedTable *table, FunctionCallInfo fcinfo);
+/* In fit_in_passes.c. Returns a dtree, or NULL when no row has a target. */
+Datum dt_fit_in_passes(DtAnalyzedTable *table, FunctionCallInfo fcinfo);

@@ -13,11 +13,11 @@ void dt_refuse_changed_rows(void)
 
 static void locate_features(DtPassReader *reader)
 {
-    for (int f = 0; f < reader->recipe.feature_count; f++) {
-        const DtRecipeFeature *feature = &reader->recipe.features[f];
-        DtFeatureSource *source = &reader->sources[f];
+    for (int f = 0; f < reader->spec.feature_count; f++) {
+        const DtScanFeature *feature = &reader->spec.features[f];
+        DtFeatureMapping *mapping = &reader->mappings[f];
 
-        source->position = feature->column->is_plain ? feature->column->slot : -1;
+        mapping->position = feature->column->is_plain ? feature->column->slot : -1;
         if (feature->column->is_plain)
             continue;
 
@@ -25,42 +25,42 @@ static void locate_features(DtPassReader *reader)
 
         if (feature->element >= state->length)
             continue;
-        source->position = state->position + feature->element;
-        source->levels = state->levels != NULL ? state->levels[feature->element] : NULL;
+        mapping->position = state->position + feature->element;
+        mapping->levels = state->levels != NULL ? state->levels[feature->element] : NULL;
     }
 }
 
-static void open_pass(DtPassReader *reader, DtBytes inquiry)
+static void open_pass(DtPassReader *reader, DtBytes request)
 {
-    const DtReadRecipe *recipe = &reader->recipe;
+    const DtScanSpec *spec = &reader->spec;
 
-    reader->pass = dt_pass_open(reader->host, inquiry);
+    reader->pass = dt_pass_open(reader->host, request);
 
     const DtRowLayout *layout = dt_pass_layout(reader->pass);
 
-    if (layout->features != (uint32)recipe->feature_count ||
-        Max(layout->targets, 1) != (uint32)recipe->target_count)
+    if (layout->features != (uint32)spec->feature_count ||
+        Max(layout->targets, 1) != (uint32)spec->target_count)
         dt_refuse_pass_message(reader->host);
     reader->row = DT_NEW(reader->host, double, dt_row_width(layout));
-    reader->sources = DT_NEW_ZEROED(reader->host, DtFeatureSource, recipe->feature_count);
+    reader->mappings = DT_NEW_ZEROED(reader->host, DtFeatureMapping, spec->feature_count);
     locate_features(reader);
-    for (const DtRecipeFeature *feature = recipe->features;
-         feature < recipe->features + recipe->feature_count && feature->column->is_plain &&
-         feature->column->slot == reader->features_in_place;
+    for (const DtScanFeature *feature = spec->features;
+         feature < spec->features + spec->feature_count && feature->column->is_plain &&
+         feature->column->slot == reader->untranslated;
          feature++)
-        reader->features_in_place++;
+        reader->untranslated++;
 }
 
-DtPassReader *dt_reader_start(const DtHost *host, DtReadRecipe recipe, DtBytes inquiry)
+DtPassReader *dt_reader_start(const DtHost *host, DtScanSpec spec, DtBytes request)
 {
     DtPassReader *reader = DT_NEW_ZEROED(host, DtPassReader, 1);
 
     reader->host = host;
-    reader->recipe = recipe;
-    dt_features_init(&reader->features, host, recipe.plan);
-    dt_outcome_init(&reader->outcome, host, recipe.plan);
-    if (!recipe.is_census)
-        open_pass(reader, inquiry);
+    reader->spec = spec;
+    dt_features_init(&reader->features, host, spec.plan);
+    dt_outcome_init(&reader->outcome, host, spec.plan);
+    if (!spec.gathers_stats)
+        open_pass(reader, request);
     return reader;
 }
 
@@ -81,27 +81,21 @@ bool dt_reader_read(DtPassReader *reader, DtUnpacked *row)
     return true;
 }
 
-static int compare_texts(const void *text, const void *entry)
-{
-    return strcmp(text, *(const char *const *)entry);
-}
-
 static void learn_levels(const DtHost *host, DtTranslation *translation, const DtLevels *met,
                          DtNames known)
 {
     translation->numbers = dt_reserve(host, translation->numbers, &translation->capacity,
                                       met->dictionary.count, sizeof(double));
 
-    /* Only a census forgets texts, but nothing keeps a caller from mixing the two. */
+    /* A real pass keeps all texts, but a hand-made scan spec could allow them to be dropped. */
     if (met->dictionary.texts == NULL)
         dt_refuse_pass_message(host);
     while (translation->count < met->dictionary.count) {
-        const char *const *found = bsearch(met->dictionary.texts[translation->count], known.names,
-                                           known.count, sizeof(char *), compare_texts);
+        int found = dt_search_names(known, met->dictionary.texts[translation->count]);
 
-        if (found == NULL)
+        if (found == DT_NAME_ABSENT)
             dt_refuse_changed_rows();
-        translation->numbers[translation->count++] = (double)(found - known.names);
+        translation->numbers[translation->count++] = found;
     }
 }
 
@@ -121,7 +115,7 @@ static double tag_of(DtPassReader *reader, int64 place)
     const DtOutcomeReader *outcome = &reader->outcome;
 
     if (outcome->plan->fold != NULL)
-        return translate(reader->host, &reader->folds, &outcome->folds, reader->recipe.folds,
+        return translate(reader->host, &reader->folds, &outcome->folds, reader->spec.folds,
                          outcome->fold);
     if (layout->folds == 0)
         return 0;
@@ -130,25 +124,25 @@ static double tag_of(DtPassReader *reader, int64 place)
 
 const double *dt_reader_translate(DtPassReader *reader, int64 place)
 {
-    const DtReadRecipe *recipe = &reader->recipe;
+    const DtScanSpec *spec = &reader->spec;
     const DtOutcomeReader *outcome = &reader->outcome;
     double *next = reader->row;
 
-    memcpy(next, reader->values, reader->features_in_place * sizeof(double));
-    next += reader->features_in_place;
-    for (int f = reader->features_in_place; f < recipe->feature_count; f++) {
-        DtFeatureSource *source = &reader->sources[f];
-        double value = source->position >= 0 ? reader->values[source->position] : NAN;
+    memcpy(next, reader->values, reader->untranslated * sizeof(double));
+    next += reader->untranslated;
+    for (int f = reader->untranslated; f < spec->feature_count; f++) {
+        DtFeatureMapping *mapping = &reader->mappings[f];
+        double value = mapping->position >= 0 ? reader->values[mapping->position] : NAN;
 
-        if (source->levels != NULL)
-            value = translate(reader->host, &source->translation, source->levels,
-                              recipe->features[f].levels, value);
+        if (mapping->levels != NULL)
+            value = translate(reader->host, &mapping->translation, mapping->levels,
+                              spec->features[f].levels, value);
         *next++ = value;
     }
-    if (outcome->width != recipe->target_count)
+    if (outcome->width != spec->target_count)
         dt_refuse_changed_rows();
     if (outcome->plan->task == DT_CLASSIFICATION)
-        *next++ = translate(reader->host, &reader->classes, &outcome->classes, recipe->classes,
+        *next++ = translate(reader->host, &reader->classes, &outcome->classes, spec->classes,
                             outcome->targets[0]);
     for (int t = 0; t < outcome->width && outcome->plan->task == DT_REGRESSION; t++)
         *next++ = outcome->targets[t];

@@ -11,7 +11,6 @@
 #include "utils/syscache.h"
 
 #include "pg/memory.h"
-#include "pg/passes/pass_functions.h"
 #include "pg/passes/column_stats.h"
 #include "pg/passes/statement.h"
 #include "pg/pg_host.h"
@@ -33,7 +32,7 @@ typedef struct PackedReply {
 bool dt_table_is_distributed(const DtTable *table)
 {
     DtQuery query =
-        dt_query_analyze(table, psprintf("SELECT pg_catalog.count(*) FROM %s", table->name), NULL);
+        dt_query_parse(table, psprintf("SELECT pg_catalog.count(*) FROM %s", table->name), NULL);
 
     dt_query_plan(&query);
 
@@ -67,12 +66,12 @@ DtRunner dt_runner_start(const DtTable *table, Oid function)
 {
     DtRunner runner = {
         .table = table, .function = function, .is_distributed = dt_table_is_distributed(table)};
-    DtRecipe recipe = dt_recipe_for_census(table->plan, NULL);
+    DtPackedScanSpec spec = dt_scan_spec_for_stats(table->plan, NULL);
 
-    if (table->plan->fold == NULL && table->plan->request.engine.folds != 0)
+    if (table->plan->fold == NULL && table->plan->stated.engine.folds != 0)
         runner.places = has_ctids(table->id) ? DT_PLACES_BY_CTID : DT_PLACES_BY_ORDER;
 
-    DtQuery query = dt_pass_statement(&runner, "dtree_pass", &recipe, (DtBytes){"", 0});
+    DtQuery query = dt_pass_statement(&runner, "dtree_pass", &spec, (DtBytes){"", 0});
 
     runner.is_parallel = query.plan->parallelModeNeeded;
     if (runner.places == DT_PLACES_BY_CTID && !runner.is_parallel && !runner.is_distributed)
@@ -92,28 +91,28 @@ static void end_pass(DtRunner *runner, MemoryContext caller)
     dt_progress_passes(runner->table->id, ++runner->passes);
 }
 
-static DtPassReader *start_reader(const DtRecipe *recipe, DtBytes inquiry)
+static DtPassReader *start_reader(const DtPackedScanSpec *spec, DtBytes request)
 {
-    Oid *types = palloc(recipe->column_count * sizeof(Oid));
+    Oid *types = palloc(spec->column_count * sizeof(Oid));
 
-    for (int i = 0; i < recipe->column_count; i++)
-        types[i] = recipe->columns[i]->type_id;
+    for (int i = 0; i < spec->column_count; i++)
+        types[i] = spec->columns[i]->type_id;
     return dt_reader_start(&dt_training_arena(CurrentMemoryContext)->host,
-                           dt_recipe_read(recipe->bytes, types, recipe->column_count), inquiry);
+                           dt_scan_spec_unpack(spec->bytes, types, spec->column_count), request);
 }
 
-/* Every such scan gives the rows in one order. */
-static void scan_here(const DtRunner *runner, const DtPassReader *reader, DtRowVisitor visit,
+/* Turns off parallel and synchronized scans, so that every pass gets the rows in the same order. */
+static void scan_here(const DtRunner *runner, const DtPassReader *reader, DtRowCallback callback,
                       void *argument)
 {
-    DtTable table = {runner->table->id, runner->table->name, reader->recipe.plan};
+    DtTable table = {runner->table->id, runner->table->name, reader->spec.plan};
     int level = NewGUCNestLevel();
 
     (void)set_config_option("synchronize_seqscans", "off", PGC_USERSET, PGC_S_SESSION,
                             GUC_ACTION_SAVE, true, 0, false);
     (void)set_config_option("max_parallel_workers_per_gather", "0", PGC_USERSET, PGC_S_SESSION,
                             GUC_ACTION_SAVE, true, 0, false);
-    (void)dt_table_scan(&table, visit, argument);
+    (void)dt_table_scan(&table, callback, argument);
     AtEOXact_GUC(true, level);
 }
 
@@ -124,14 +123,14 @@ static bool add_row(void *reader, DtUnpacked *row)
     return true;
 }
 
-static bytea *ask_here(const DtRunner *runner, const DtRecipe *recipe, DtBytes inquiry)
+static bytea *ask_here(const DtRunner *runner, const DtPackedScanSpec *spec, DtBytes request)
 {
-    DtPassReader *reader = start_reader(recipe, inquiry);
+    DtPassReader *reader = start_reader(spec, request);
 
     scan_here(runner, reader, add_row, reader);
 
     DtPassReply reply =
-        reader->pass != NULL ? dt_pass_close(reader->pass) : dt_census_reply(reader);
+        reader->pass != NULL ? dt_pass_close(reader->pass) : dt_column_stats_reply(reader);
     size_t size = VARHDRSZ + dt_reply_pack(&reply, NULL);
     bytea *packed = palloc(size);
 
@@ -152,22 +151,22 @@ static bool keep_reply(void *argument, TupleTableSlot *slot)
     return true;
 }
 
-DtPassReply dt_runner_ask(DtRunner *runner, const DtHost *host, const DtRecipe *recipe,
-                          DtBytes inquiry)
+DtPassReply dt_runner_ask(DtRunner *runner, const DtHost *host, const DtPackedScanSpec *spec,
+                          DtBytes request)
 {
     MemoryContext caller = begin_pass();
     PackedReply packed = {CurrentMemoryContext, NULL};
     DtPassReply reply = {0};
 
     if (runner->is_parallel || runner->is_distributed) {
-        DtQuery query = dt_pass_statement(runner, "dtree_pass", recipe, inquiry);
+        DtQuery query = dt_pass_statement(runner, "dtree_pass", spec, request);
 
         dt_query_run(&query, keep_reply, &packed);
     } else {
-        packed.bytes = ask_here(runner, recipe, inquiry);
+        packed.bytes = ask_here(runner, spec, request);
     }
-    ereport(DEBUG1, errmsg_internal("dtree pass %lld: %zu bytes of inquiry, %zu of reply",
-                                    (long long)runner->passes + 1, inquiry.size,
+    ereport(DEBUG1, errmsg_internal("dtree pass %lld: %zu bytes of request, %zu of reply",
+                                    (long long)runner->passes + 1, request.size,
                                     packed.bytes != NULL ? (size_t)VARSIZE(packed.bytes) : 0));
     if (packed.bytes != NULL)
         dt_reply_merge(host, &reply, dt_bytes_of(packed.bytes));
@@ -199,8 +198,8 @@ static bool pass_on_bytes(void *argument, TupleTableSlot *slot)
     return true;
 }
 
-/* Parallel workers would only copy the rows once more, so they are needed for ctids at most. */
-void dt_runner_fetch(DtRunner *runner, const DtRecipe *recipe, DtBytes inquiry, size_t width,
+/* A query would only copy the rows once more, so one is used only for Citus or to get ctids. */
+void dt_runner_fetch(DtRunner *runner, const DtPackedScanSpec *spec, DtBytes request, size_t width,
                      DtRowReceiver receive, void *argument)
 {
     MemoryContext caller = begin_pass();
@@ -210,11 +209,11 @@ void dt_runner_fetch(DtRunner *runner, const DtRecipe *recipe, DtBytes inquiry, 
     ereport(DEBUG1,
             errmsg_internal("dtree pass %lld: fetching rows", (long long)runner->passes + 1));
     if (runner->is_distributed || runner->places == DT_PLACES_BY_CTID) {
-        DtQuery query = dt_pass_statement(runner, "dtree_pass_fetch", recipe, inquiry);
+        DtQuery query = dt_pass_statement(runner, "dtree_pass_fetch", spec, request);
 
         dt_query_run(&query, pass_on_bytes, &fetching);
     } else {
-        fetching.reader = start_reader(recipe, inquiry);
+        fetching.reader = start_reader(spec, request);
         scan_here(runner, fetching.reader, pass_on_row, &fetching);
     }
     end_pass(runner, caller);

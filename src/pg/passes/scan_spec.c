@@ -11,7 +11,7 @@
 #include "pg/passes/scan_spec.h"
 #include "pg/pg_host.h"
 
-/* All parts of a census must fit this process's memory, whatever the setting is on other nodes. */
+/* All parts of the statistics must fit this process's memory, whatever other nodes allow. */
 #define KILOBYTES_PER_VALUE 8
 #define MOST_VALUES 32768
 
@@ -41,13 +41,13 @@ DtNames dt_receive_texts(StringInfo message)
     return (DtNames){texts, count};
 }
 
-static void list_features(DtJson *json, const char *key, const DtRecipe *recipe,
+static void list_features(DtJson *json, const char *key, const DtPackedScanSpec *spec,
                           bool only_categorical)
 {
     bool is_begun = false;
 
-    for (int i = 0; i < recipe->column_count; i++) {
-        const DtPlanColumn *column = recipe->columns[i];
+    for (int i = 0; i < spec->column_count; i++) {
+        const DtPlanColumn *column = spec->columns[i];
 
         if (column->role != DT_ROLE_FEATURE || (only_categorical && !column->is_listed_categorical))
             continue;
@@ -61,22 +61,23 @@ static void list_features(DtJson *json, const char *key, const DtRecipe *recipe,
 }
 
 /* The user's options, less those that may name columns which are not passed. */
-static const char *options_for(const DtPlan *plan, const DtRecipe *recipe, bool lists_features)
+static const char *options_for(const DtPlan *plan, const DtPackedScanSpec *spec,
+                               bool lists_features)
 {
     static const char *const replaced[] = {"features", "exclude", "categorical"};
     DtJson json = {0};
 
     dt_json_begin_object(&json, NULL);
-    if (plan->request.json != NULL) {
-        Datum kept = JsonbPGetDatum(plan->request.json);
+    if (plan->stated.json != NULL) {
+        Datum kept = JsonbPGetDatum(plan->stated.json);
 
         for (size_t i = 0; i < lengthof(replaced); i++)
             kept = DirectFunctionCall2(jsonb_delete, kept, CStringGetTextDatum(replaced[i]));
         dt_json_add_members(&json, DatumGetJsonbP(kept));
     }
     if (lists_features)
-        list_features(&json, "features", recipe, false);
-    list_features(&json, "categorical", recipe, true);
+        list_features(&json, "features", spec, false);
+    list_features(&json, "categorical", spec, true);
     dt_json_end_object(&json);
     return dt_to_utf8(JsonbToCString(NULL, &dt_json_finish(&json)->root, 0));
 }
@@ -90,39 +91,38 @@ static void send_names(StringInfo message, const DtPlanColumn *const *columns, i
     dt_send_texts(message, names, count);
 }
 
-static DtRecipe start_recipe(StringInfo message, const DtPlan *plan, const bool *wanted)
+static DtPackedScanSpec start_spec(StringInfo message, const DtPlan *plan, const bool *wanted)
 {
-    DtRecipe recipe = {.columns = palloc(plan->column_count * sizeof(DtPlanColumn *))};
+    DtPackedScanSpec spec = {.columns = palloc(plan->column_count * sizeof(DtPlanColumn *))};
 
-    for (int i = 0; i < plan->column_count; i++) {
-        const DtPlanColumn *column = &plan->columns[i];
+    for (int i = 0; i < plan->needed_count; i++) {
+        const DtPlanColumn *column = plan->needed[i];
 
-        if (dt_plan_reads(plan, column) &&
-            (column->role != DT_ROLE_FEATURE || wanted == NULL || wanted[i]))
-            recipe.columns[recipe.column_count++] = column;
+        if (column->role != DT_ROLE_FEATURE || wanted == NULL || wanted[column->index])
+            spec.columns[spec.column_count++] = column;
     }
 
     const char *options =
-        options_for(plan, &recipe, wanted != NULL || plan->input == DT_INPUT_LISTED);
+        options_for(plan, &spec, wanted != NULL || plan->input == DT_INPUT_LISTED);
 
     pq_begintypsend(message);
-    send_names(message, recipe.columns, recipe.column_count);
+    send_names(message, spec.columns, spec.column_count);
     send_names(message, (const DtPlanColumn *const *)plan->targets, plan->target_count);
     pq_sendbyte(message, plan->task == DT_REGRESSION);
     pq_sendbytes(message, options, (int)strlen(options) + 1);
-    for (int i = 0; i < recipe.column_count; i++)
-        pq_sendbyte(message, recipe.columns[i]->is_unique);
+    for (int i = 0; i < spec.column_count; i++)
+        pq_sendbyte(message, spec.columns[i]->is_unique);
     pq_sendint32(message, Min(dt_max_memory_kb / KILOBYTES_PER_VALUE, MOST_VALUES));
-    return recipe;
+    return spec;
 }
 
-DtRecipe dt_recipe_for_census(const DtPlan *plan, const bool *wanted)
+DtPackedScanSpec dt_scan_spec_for_stats(const DtPlan *plan, const bool *wanted)
 {
     StringInfoData message;
-    DtRecipe recipe = start_recipe(&message, plan, wanted);
+    DtPackedScanSpec spec = start_spec(&message, plan, wanted);
 
-    recipe.bytes = pq_endtypsend(&message);
-    return recipe;
+    spec.bytes = pq_endtypsend(&message);
+    return spec;
 }
 
 /* A schema's feature points to its column's name, and lists the features in the plan's order. */
@@ -139,26 +139,26 @@ static const DtPlanColumn **columns_of_features(const DtPlan *plan, const DtSche
     return columns;
 }
 
-DtRecipe dt_recipe_for_passes(const DtSchema *schema, const DtOutcomeReader *outcome)
+DtPackedScanSpec dt_scan_spec_for_passes(const DtSchema *schema, const DtOutcomeReader *outcome)
 {
     const DtPlan *plan = outcome->plan;
     const DtPlanColumn **columns = columns_of_features(plan, schema);
     bool *wanted = palloc0(plan->column_count * sizeof(bool));
-    int *places = palloc(plan->column_count * sizeof(int));
+    int *indexes = palloc(plan->column_count * sizeof(int));
     StringInfoData message;
 
     for (uint32 f = 0; f < schema->feature_count; f++)
         wanted[columns[f]->index] = true;
 
-    DtRecipe recipe = start_recipe(&message, plan, wanted);
+    DtPackedScanSpec spec = start_spec(&message, plan, wanted);
 
-    for (int i = 0; i < recipe.column_count; i++)
-        places[recipe.columns[i]->index] = i;
+    for (int i = 0; i < spec.column_count; i++)
+        indexes[spec.columns[i]->index] = i;
     pq_sendint32(&message, schema->feature_count);
     for (uint32 f = 0; f < schema->feature_count; f++) {
         const DtColumn *feature = &schema->features[f];
 
-        pq_sendint32(&message, places[columns[f]->index]);
+        pq_sendint32(&message, indexes[columns[f]->index]);
         pq_sendint32(&message, Max(feature->element - 1, 0));
         dt_send_texts(&message, feature->levels, (int)feature->level_count);
         CHECK_FOR_INTERRUPTS();
@@ -166,8 +166,8 @@ DtRecipe dt_recipe_for_passes(const DtSchema *schema, const DtOutcomeReader *out
     pq_sendint32(&message, schema->target_count);
     dt_send_texts(&message, schema->targets[0].levels, (int)schema->targets[0].level_count);
     dt_send_texts(&message, outcome->folds.dictionary.texts, (int)outcome->folds.dictionary.count);
-    recipe.bytes = pq_endtypsend(&message);
-    return recipe;
+    spec.bytes = pq_endtypsend(&message);
+    return spec;
 }
 
 static const DtPlan *receive_plan(StringInfo message, const Oid *types, int column_count)
@@ -193,35 +193,35 @@ static const DtPlan *receive_plan(StringInfo message, const Oid *types, int colu
     return dt_plan_for_row(row, InvalidOid, arguments);
 }
 
-DtReadRecipe dt_recipe_read(const bytea *bytes, const Oid *types, int column_count)
+DtScanSpec dt_scan_spec_unpack(const bytea *bytes, const Oid *types, int column_count)
 {
     StringInfoData message;
 
     initStringInfo(&message);
     appendBinaryStringInfo(&message, VARDATA_ANY(bytes), (int)VARSIZE_ANY_EXHDR(bytes));
 
-    DtReadRecipe recipe = {.plan = receive_plan(&message, types, column_count)};
+    DtScanSpec spec = {.plan = receive_plan(&message, types, column_count)};
 
-    recipe.most_values = receive_count(&message, MOST_VALUES);
-    recipe.is_census = message.cursor == message.len;
-    if (recipe.is_census)
-        return recipe;
+    spec.most_values = receive_count(&message, MOST_VALUES);
+    spec.gathers_stats = message.cursor == message.len;
+    if (spec.gathers_stats)
+        return spec;
 
-    recipe.feature_count = receive_count(&message, DT_MAX_FEATURES);
-    recipe.features = palloc(recipe.feature_count * sizeof(DtRecipeFeature));
-    for (int f = 0; f < recipe.feature_count; f++) {
-        DtRecipeFeature *feature = &recipe.features[f];
+    spec.feature_count = receive_count(&message, DT_MAX_FEATURES);
+    spec.features = palloc(spec.feature_count * sizeof(DtScanFeature));
+    for (int f = 0; f < spec.feature_count; f++) {
+        DtScanFeature *feature = &spec.features[f];
 
-        feature->column = &recipe.plan->columns[receive_count(&message, column_count - 1)];
+        feature->column = &spec.plan->columns[receive_count(&message, column_count - 1)];
         feature->element = receive_count(&message, DT_MAX_FEATURES);
         feature->levels = dt_receive_texts(&message);
         if (feature->column->role != DT_ROLE_FEATURE)
             dt_refuse_pass_message(&dt_pg_host);
         CHECK_FOR_INTERRUPTS();
     }
-    recipe.target_count = receive_count(&message, DT_MAX_TARGETS);
-    recipe.classes = dt_receive_texts(&message);
-    recipe.folds = dt_receive_texts(&message);
+    spec.target_count = receive_count(&message, DT_MAX_TARGETS);
+    spec.classes = dt_receive_texts(&message);
+    spec.folds = dt_receive_texts(&message);
     pq_getmsgend(&message);
-    return recipe;
+    return spec;
 }

@@ -1,6 +1,6 @@
 /*
- * How to read a table's rows in a pass, as bytes that go to where the rows are: the columns, the
- * options and, once a census has found them, the model's features and all levels.
+ * A scan spec says how to read a table's rows in a pass, and is sent as bytes to where they are. It
+ * holds the columns and options and, once the statistics are known, the features and levels.
  */
 #pragma once
 
@@ -8,44 +8,44 @@
 
 #include "pg/rows/outcome.h"
 
-typedef struct DtRecipe {
+typedef struct DtPackedScanSpec {
     bytea *bytes;
     const DtPlanColumn **columns; /* of the table's plan, in the order in which they are passed */
     int column_count;
-} DtRecipe;
+} DtPackedScanSpec;
 
-typedef struct DtRecipeFeature {
+typedef struct DtScanFeature {
     const DtPlanColumn *column;
     int32 element;  /* from 0 */
     DtNames levels; /* in byte order */
-} DtRecipeFeature;
+} DtScanFeature;
 
-/* What a reader makes of a recipe. */
-typedef struct DtReadRecipe {
+/* The unpacked form, which a reader uses. */
+typedef struct DtScanSpec {
     const DtPlan *plan; /* of the columns that are passed */
-    int most_values;    /* that one part of a census keeps of a possible identifier */
+    int most_values;    /* that a part of the statistics keeps of a possible identifier */
 
-    /* The rest is absent from a census. */
-    bool is_census;
-    DtRecipeFeature *features;
+    bool gathers_stats;
+
+    /* The rest is absent while statistics are gathered. */
+    DtScanFeature *features;
     int feature_count;
     int target_count;
     DtNames classes;
     DtNames folds;
-} DtReadRecipe;
+} DtScanSpec;
 
 /* All of these allocate in the current context. */
 
-/* For a census of the features that are `wanted`, by column; or of all, identifiers too, if NULL.
- */
-DtRecipe dt_recipe_for_census(const DtPlan *plan, const bool *wanted);
+/* For statistics of the features that are `wanted`, by column. NULL wants all, identifiers too. */
+DtPackedScanSpec dt_scan_spec_for_stats(const DtPlan *plan, const bool *wanted);
 
 /* `schema` was built from `outcome`. */
-DtRecipe dt_recipe_for_passes(const DtSchema *schema, const DtOutcomeReader *outcome);
+DtPackedScanSpec dt_scan_spec_for_passes(const DtSchema *schema, const DtOutcomeReader *outcome);
 
-/* Takes bytes from any source. `types` are those of the columns that are passed. */
-DtReadRecipe dt_recipe_read(const bytea *bytes, const Oid *types, int column_count);
+/* The bytes need not be trusted. `types` are those of the columns that are passed. */
+DtScanSpec dt_scan_spec_unpack(const bytea *bytes, const Oid *types, int column_count);
 
-/* Texts in such bytes. Those that are read point into the message. */
+/* A list of texts within a message. The texts that are received point into it. */
 void dt_send_texts(StringInfo message, const char *const *texts, int count);
 DtNames dt_receive_texts(StringInfo message);

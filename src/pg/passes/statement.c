@@ -9,7 +9,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "pg/passes/pass_functions.h"
 #include "pg/passes/statement.h"
 
 /* What all the extension's functions have in common. */
@@ -55,9 +54,9 @@ static const char *qualified(const DtRunner *runner, const char *function)
 
 /* Places by order need one process to read each table or shard, which PARALLEL UNSAFE ensures. */
 static const char *call_on_rows(const DtRunner *runner, const char *function,
-                                const DtRecipe *recipe)
+                                const DtPackedScanSpec *spec)
 {
-    bool is_wide = recipe->column_count > DT_MAX_COLUMN_ARGUMENTS;
+    bool is_wide = spec->column_count > DT_MAX_COLUMN_ARGUMENTS;
     StringInfoData sql;
 
     initStringInfo(&sql);
@@ -67,14 +66,14 @@ static const char *call_on_rows(const DtRunner *runner, const char *function,
                                            : "dtree_pass_row"),
                      runner->places == DT_PLACES_BY_CTID ? "ctid" : "NULL::pg_catalog.tid",
                      is_wide ? "ROW(" : "");
-    for (int i = 0; i < recipe->column_count; i++)
+    for (int i = 0; i < spec->column_count; i++)
         appendStringInfo(&sql, "%s%s", i > 0 ? ", " : "",
-                         quote_identifier(recipe->columns[i]->server_name));
+                         quote_identifier(spec->columns[i]->server_name));
     appendStringInfoString(&sql, is_wide ? ")))" : "))");
     return sql.data;
 }
 
-/* Being a member of the extension proves nothing: its owner, who may be any role, can add those. */
+/* Goes by signature and owner. Membership would not do: the extension's owner can add functions. */
 static bool is_pass_function(Oid function, const Home *home)
 {
     for (size_t i = 0; i < lengthof(pass_functions); i++) {
@@ -93,7 +92,7 @@ static bool is_pass_function(Oid function, const Home *home)
  * Whoever may create functions in the extension's schema could offer a closer match than ours.
  * Calling ours by its OID would not do, since Citus sends the query to its workers as text.
  */
-static bool calls_a_stranger(Node *node, void *home)
+static bool refuse_foreign_functions(Node *node, void *home)
 {
     if (node == NULL)
         return false;
@@ -106,46 +105,47 @@ static bool calls_a_stranger(Node *node, void *home)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
                 errmsg("a function named %s hides the one of dtree", get_func_name(function)),
                 errhint("Rename or drop it."));
-    return expression_tree_walker(node, calls_a_stranger, home);
+    return expression_tree_walker(node, refuse_foreign_functions, home);
 }
 
-static DtQuery prepare(const DtRunner *runner, const char *sql, const DtRecipe *recipe,
-                       DtBytes inquiry)
+static DtQuery prepare(const DtRunner *runner, const char *sql, const DtPackedScanSpec *spec,
+                       DtBytes request)
 {
     Home home = home_of(runner->function);
     ParamListInfo parameters = makeParamList(2);
 
     parameters->params[0] =
-        (ParamExternData){.value = PointerGetDatum(recipe->bytes), .ptype = BYTEAOID};
+        (ParamExternData){.value = PointerGetDatum(spec->bytes), .ptype = BYTEAOID};
     parameters->params[1] = (ParamExternData){
-        .value = PointerGetDatum(cstring_to_text_with_len(inquiry.start, (int)inquiry.size)),
+        .value = PointerGetDatum(cstring_to_text_with_len(request.start, (int)request.size)),
         .ptype = BYTEAOID};
 
-    DtQuery query = dt_query_analyze(runner->table, sql, parameters);
+    DtQuery query = dt_query_parse(runner->table, sql, parameters);
 
-    (void)query_tree_walker(query.tree, calls_a_stranger, &home, 0);
+    (void)query_tree_walker(query.tree, refuse_foreign_functions, &home, 0);
     dt_query_plan(&query);
     return query;
 }
 
-DtQuery dt_pass_statement(const DtRunner *runner, const char *function, const DtRecipe *recipe,
-                          DtBytes inquiry)
+DtQuery dt_pass_statement(const DtRunner *runner, const char *function,
+                          const DtPackedScanSpec *spec, DtBytes request)
 {
     const char *sql =
-        psprintf("SELECT %s FROM %s", call_on_rows(runner, function, recipe), runner->table->name);
+        psprintf("SELECT %s FROM %s", call_on_rows(runner, function, spec), runner->table->name);
 
-    return prepare(runner, sql, recipe, inquiry);
+    return prepare(runner, sql, spec, request);
 }
 
 DtQuery dt_count_statement(const DtRunner *runner, const DtPlanColumn *column)
 {
     const DtPlan *plan = runner->table->plan;
-    DtRecipe recipe = dt_recipe_for_census(plan, palloc0(plan->column_count * sizeof(bool)));
+    DtPackedScanSpec spec =
+        dt_scan_spec_for_stats(plan, palloc0(plan->column_count * sizeof(bool)));
     const char *name = quote_identifier(column->server_name);
     const char *sql = psprintf(
         "SELECT pg_catalog.count(%s), pg_catalog.count(DISTINCT %s%s) FROM %s WHERE %s", name, name,
         column->type.value == DT_TYPE_TEXT ? "::pg_catalog.text COLLATE pg_catalog.\"C\"" : "",
-        runner->table->name, call_on_rows(runner, "dtree_pass_trains_on", &recipe));
+        runner->table->name, call_on_rows(runner, "dtree_pass_trains_on", &spec));
 
-    return prepare(runner, sql, &recipe, (DtBytes){"", 0});
+    return prepare(runner, sql, &spec, (DtBytes){"", 0});
 }

@@ -5,8 +5,8 @@
 #include "pg/rows/query.h"
 
 /* Calls one of the extension's functions on each row of the table. */
-DtQuery dt_pass_statement(const DtRunner *runner, const char *function, const DtRecipe *recipe,
-                          DtBytes inquiry);
+DtQuery dt_pass_statement(const DtRunner *runner, const char *function,
+                          const DtPackedScanSpec *spec, DtBytes request);
 
 /* Counts a column's values, and the distinct ones, in the rows that are trained on. */
 DtQuery dt_count_statement(const DtRunner *runner, const DtPlanColumn *column);

@@ -1,8 +1,10 @@
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
+#include "access/table.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
@@ -17,7 +19,51 @@
 #include "utils/syscache.h"
 
 #include "pg/plan/catalog.h"
-#include "pg/plan/shard.h"
+
+/* The first columns of pg_dist_shard, which anyone may read. */
+#define TABLE_COLUMN 1
+#define SHARD_ID_COLUMN 2
+
+static Oid look_up_shard(Oid catalog_id, int64 shard)
+{
+    Oid index = get_relname_relid("pg_dist_shard_shardid_index", PG_CATALOG_NAMESPACE);
+    Relation catalog = table_open(catalog_id, AccessShareLock);
+    Oid table = InvalidOid;
+    ScanKeyData key;
+    bool is_null;
+
+    ScanKeyInit(&key, SHARD_ID_COLUMN, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(shard));
+
+    SysScanDesc scan = systable_beginscan(catalog, index, OidIsValid(index), NULL, 1, &key);
+    HeapTuple tuple = systable_getnext(scan);
+
+    if (HeapTupleIsValid(tuple))
+        table = DatumGetObjectId(
+            heap_getattr(tuple, TABLE_COLUMN, RelationGetDescr(catalog), &is_null));
+    systable_endscan(scan);
+    table_close(catalog, AccessShareLock);
+    return table;
+}
+
+/*
+ * On a Citus worker the rows come from shards, which lack their table's defaults and identities.
+ * A shard is in its table's schema, and its name ends in its number: orders_102008.
+ * Returns InvalidOid for a relation that is no shard.
+ */
+static Oid table_of_shard(Oid relation)
+{
+    Oid catalog = get_relname_relid("pg_dist_shard", PG_CATALOG_NAMESPACE);
+    const char *suffix = OidIsValid(catalog) ? strrchr(get_rel_name(relation), '_') : NULL;
+
+    if (suffix == NULL)
+        return InvalidOid;
+
+    Oid table = look_up_shard(catalog, strtoll(suffix + 1, NULL, 10));
+
+    return OidIsValid(table) && get_rel_namespace(table) == get_rel_namespace(relation)
+               ? table
+               : InvalidOid;
+}
 
 /* On its workers, Citus has a function of its own stand in for nextval. */
 static bool is_nextval(Oid function)
@@ -26,7 +72,7 @@ static bool is_nextval(Oid function)
                                      strcmp(get_func_name(function), "worker_nextval") == 0);
 }
 
-/* Goes by the default, since partitions and copies of a table do not own its sequence. */
+/* Looks at the default, since partitions and copies of a table do not own its sequence. */
 static bool is_serial(Relation table, const FormData_pg_attribute *attribute)
 {
     if (!attribute->atthasdef)
@@ -85,7 +131,7 @@ DtKeyMark *dt_find_key_columns(Oid table, int column_count)
     /* The table may have gained columns since the caller saw its row. */
     DtKeyMark *marks =
         palloc0(Max(column_count, RelationGetNumberOfAttributes(relation)) * sizeof(DtKeyMark));
-    Oid distributed = dt_table_of_shard(table);
+    Oid distributed = table_of_shard(table);
     List *indexes = has_inheritance_children(relation) ? NIL : RelationGetIndexList(relation);
     ListCell *index;
     Oid constraint;

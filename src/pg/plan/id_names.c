@@ -1,13 +1,16 @@
-/* A name alone leaves no column out: its values must bear it out. See features.c. */
+/*
+ * Column names that suggest an identifier, such as "PatientId", "order_no" or "site". A name alone
+ * leaves no column out: rows/features.c also looks at the values.
+ */
 #include "postgres.h"
 
 #include "nodes/pg_list.h"
 #include "utils/formatting.h"
 
-#include "pg/plan/id_names.h"
+#include "pg/plan/plan.h"
 
 /* Whole names, without case or punctuation. "Unnamed: 0" and "level_0" come from pandas. */
-static const char *const label_names[] = {
+static const char *const identifier_names[] = {
     "index",    "idx",       "unnamed0", "level0",      "row",      "rownames", "rowname",
     "rownum",   "rownumber", "record",   "obs",         "case",     "sample",   "specimen",
     "site",     "plot",      "station",  "quadrat",     "transect", "subject",  "patient",
@@ -16,8 +19,8 @@ static const char *const label_names[] = {
     "rowindex", "rowidx",    NULL};
 
 /* Last words, as in "order_no". A "uv_index" or a "zip_code" is not among them. */
-static const char *const label_endings[] = {"id",  "key",    "pk",         "no",  "nr", "nbr",
-                                            "num", "number", "identifier", "ref", NULL};
+static const char *const identifier_endings[] = {"id",  "key",    "pk",         "no",  "nr", "nbr",
+                                                 "num", "number", "identifier", "ref", NULL};
 
 /* SQL folds PatientId to patientid, so any word but these that ends in "id" may be one. */
 static const char *const ordinary_words[] = {
@@ -86,18 +89,18 @@ DtNameEvidence dt_name_evidence(const char *name)
 
     /* R gives its row names no heading, or "...1" when it reads them back. */
     if (words == NIL || strcmp(name, "...1") == 0)
-        return DT_NAMED_AS_LABEL;
+        return DT_NAMED_AS_IDENTIFIER;
     foreach (word, words)
         joined = psprintf("%s%s", joined, (const char *)lfirst(word));
 
     const char *last = llast(words);
     size_t length = strlen(last);
 
-    if (strcmp(linitial(words), "id") == 0 || is_listed(last, label_endings) ||
-        is_listed(joined, label_names))
-        return DT_NAMED_AS_LABEL;
+    if (strcmp(linitial(words), "id") == 0 || is_listed(last, identifier_endings) ||
+        is_listed(joined, identifier_names))
+        return DT_NAMED_AS_IDENTIFIER;
     if (length < 2 || strcmp(last + length - 2, "id") != 0 || is_listed(last, ordinary_words))
         return DT_NAMED_ORDINARILY;
-    return is_listed(pnstrdup(last, length - 2), label_names) ? DT_NAMED_AS_LABEL
-                                                              : DT_NAME_ENDS_IN_ID;
+    return is_listed(pnstrdup(last, length - 2), identifier_names) ? DT_NAMED_AS_IDENTIFIER
+                                                                   : DT_NAME_ENDS_IN_ID;
 }

@@ -7,7 +7,6 @@
 
 #include "pg/pg_host.h"
 #include "pg/plan/catalog.h"
-#include "pg/plan/lookup.h"
 #include "pg/plan/plan.h"
 
 static const char *const role_words[] = {[DT_ROLE_FEATURE] = "a feature",
@@ -50,9 +49,10 @@ static DtPlan *new_plan(int column_count, Jsonb *options)
 {
     DtPlan *plan = palloc0(sizeof(DtPlan));
 
-    plan->request = dt_request_parse(options);
+    plan->stated = dt_parse_stated_options(options);
     plan->column_count = column_count;
     plan->columns = palloc0(column_count * sizeof(DtPlanColumn));
+    plan->needed = palloc(column_count * sizeof(DtPlanColumn *));
     plan->features = palloc(column_count * sizeof(DtPlanColumn *));
     plan->others = palloc(column_count * sizeof(DtPlanColumn *));
     plan->targets = palloc(column_count * sizeof(DtPlanColumn *));
@@ -68,6 +68,20 @@ static void describe_column(DtPlan *plan, int index, const char *name, Oid type)
     column->index = index;
     column->type_id = type;
     column->is_supported = name != NULL && dt_column_type(type, &column->type);
+}
+
+/* Knows the usual slips in a target argument of type text. */
+static int lookup_target(DtNames columns, DtNames targets, int which)
+{
+    const char *name = targets.names[which];
+    const char *advice = DT_TARGET_NAME_HINT;
+
+    if (name[0] == '{' && strchr(name, ':') != NULL)
+        advice = "Name the target before the options.";
+    else if (name[0] == '{' || strchr(name, ',') != NULL)
+        advice =
+            "Write several targets as ARRAY['a', 'b'], or cast a list or parameter with ::text[].";
+    return dt_lookup_column(columns, targets, which, "target column", advice);
 }
 
 static void add_target(DtPlan *plan, DtPlanColumn *column)
@@ -95,7 +109,7 @@ static void check_classification(const DtPlan *plan)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("option \"task\" must be \"regression\" for several targets"),
                 errdetail("Classification takes one target, which is not an array."));
-    if (plan->request.transform != DT_TRANSFORM_NONE)
+    if (plan->stated.transform != DT_TRANSFORM_NONE)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("option \"transform\" applies only to regression"),
                 errdetail("The task for target \"%s\" is classification.",
@@ -108,18 +122,18 @@ static void check_regression(const DtPlan *plan)
         if (!holds_numbers(plan->targets[i]))
             refuse_type(plan->targets[i], "a regression target", "Cast it to a number type.");
     }
-    if (plan->request.classification_option != NULL)
+    if (plan->stated.classification_option != NULL)
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("option \"%s\" applies only to classification",
-                   plan->request.classification_option),
+                   plan->stated.classification_option),
             errdetail("The task for target \"%s\" is regression.", plan->targets[0]->server_name));
 }
 
 static void choose_task(DtPlan *plan, bool is_target_list)
 {
-    plan->task = plan->request.task != DT_BY_TYPE ? (DtTask)plan->request.task
-                                                  : task_by_type(plan, is_target_list);
+    plan->task = plan->stated.task != DT_BY_TYPE ? (DtTask)plan->stated.task
+                                                 : task_by_type(plan, is_target_list);
     if (plan->task == DT_CLASSIFICATION)
         check_classification(plan);
     else
@@ -130,13 +144,13 @@ static DtPlanColumn *named_column(DtPlan *plan, DtNames columns, const char *nam
 {
     if (name == NULL)
         return NULL;
-    return &plan->columns[dt_lookup_column(columns, (DtNames){&name, 1}, 0, what)];
+    return &plan->columns[dt_lookup_column(columns, (DtNames){&name, 1}, 0, what, NULL)];
 }
 
 static void choose_weight_and_fold(DtPlan *plan, DtNames columns)
 {
-    DtPlanColumn *weight = named_column(plan, columns, plan->request.weight, "weight column");
-    DtPlanColumn *fold = named_column(plan, columns, plan->request.fold, "fold column");
+    DtPlanColumn *weight = named_column(plan, columns, plan->stated.weight, "weight column");
+    DtPlanColumn *fold = named_column(plan, columns, plan->stated.fold, "fold column");
 
     if (weight != NULL) {
         give_role(weight, DT_ROLE_WEIGHT);
@@ -159,7 +173,7 @@ static void choose_weight_and_fold(DtPlan *plan, DtNames columns)
 /* A name that several columns share, as after a join, excludes them all. */
 static bool *find_excluded(const DtPlan *plan, DtNames columns)
 {
-    DtNames names = plan->request.exclude;
+    DtNames names = plan->stated.exclude;
     bool *excluded = palloc0(columns.count * sizeof(bool));
 
     for (int i = 0; i < names.count; i++) {
@@ -171,7 +185,7 @@ static bool *find_excluded(const DtPlan *plan, DtNames columns)
                 found = excluded[j] = true;
         }
         if (!found)
-            excluded[dt_lookup_column(columns, names, i, "excluded column")] = true;
+            excluded[dt_lookup_column(columns, names, i, "excluded column", NULL)] = true;
     }
     return excluded;
 }
@@ -185,11 +199,11 @@ static void add_feature(DtPlan *plan, DtPlanColumn *column)
 
 static void choose_listed_features(DtPlan *plan, DtNames columns, const bool *excluded)
 {
-    DtNames names = plan->request.features;
+    DtNames names = plan->stated.features;
 
     for (int i = 0; i < names.count; i++) {
         DtPlanColumn *column =
-            &plan->columns[dt_lookup_column(columns, names, i, "feature column")];
+            &plan->columns[dt_lookup_column(columns, names, i, "feature column", NULL)];
 
         if (excluded[column->index] || column == plan->key)
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -202,7 +216,7 @@ static void choose_listed_features(DtPlan *plan, DtNames columns, const bool *ex
     }
 }
 
-/* Any text may label the rows. A number does so only if its name or a constraint says it might. */
+/* Any text may be an identifier. A number may only if its name or a constraint suggests it. */
 static void mark_possible_identifier(DtPlanColumn *column, DtKeyMark mark)
 {
     bool is_text = column->type.value == DT_TYPE_TEXT && column->type.storage != DT_STORED_ENUM;
@@ -248,11 +262,11 @@ static void choose_features_by_rules(DtPlan *plan, Oid table, const bool *is_uni
 
 static void choose_categorical(DtPlan *plan, DtNames columns)
 {
-    DtNames names = plan->request.categorical;
+    DtNames names = plan->stated.categorical;
 
     for (int i = 0; i < names.count; i++) {
         DtPlanColumn *column =
-            &plan->columns[dt_lookup_column(columns, names, i, "categorical column")];
+            &plan->columns[dt_lookup_column(columns, names, i, "categorical column", NULL)];
 
         if ((!holds_numbers(column) && !holds_labels(column)) ||
             column->type.value == DT_TYPE_MONEY)
@@ -281,8 +295,12 @@ static void assign_slots(DtPlan *plan)
 
     /* In the row's order, so that neighbouring columns are copied together. */
     for (int i = 0; i < plan->column_count; i++) {
-        if (plan->columns[i].is_plain)
-            plan->columns[i].slot = plan->plain_count++;
+        DtPlanColumn *column = &plan->columns[i];
+
+        if (column->is_plain)
+            column->slot = plan->plain_count++;
+        if (column->role >= DT_ROLE_FEATURE || column == plan->key)
+            plan->needed[plan->needed_count++] = column;
     }
 }
 
@@ -304,14 +322,14 @@ DtPlan *dt_plan_for_row(TupleDesc row, Oid table, DtPlanArguments arguments)
     for (int i = 0; i < row->natts; i++)
         describe_column(plan, i, columns.names[i], TupleDescAttr(row, i)->atttypid);
     for (int i = 0; i < arguments.targets.count; i++)
-        add_target(plan, &plan->columns[dt_lookup_target(columns, arguments.targets, i)]);
+        add_target(plan, &plan->columns[lookup_target(columns, arguments.targets, i)]);
     choose_task(plan, arguments.is_target_list);
     choose_weight_and_fold(plan, columns);
     plan->key = named_column(plan, columns, arguments.key, "key column");
 
     const bool *excluded = find_excluded(plan, columns);
 
-    plan->input = plan->request.features.names != NULL ? DT_INPUT_LISTED : DT_INPUT_ROW;
+    plan->input = plan->stated.features.names != NULL ? DT_INPUT_LISTED : DT_INPUT_ROW;
     if (plan->input == DT_INPUT_LISTED)
         choose_listed_features(plan, columns, excluded);
     else
@@ -335,10 +353,10 @@ DtPlan *dt_plan_for_array(Oid target_type, Jsonb *options)
 {
     DtPlan *plan = new_plan(2, options);
 
-    refuse_for_array(plan->request.features.names != NULL, "features");
-    refuse_for_array(plan->request.exclude.count > 0, "exclude");
-    refuse_for_array(plan->request.fold != NULL, "fold");
-    refuse_for_array(plan->request.weight != NULL, "weight");
+    refuse_for_array(plan->stated.features.names != NULL, "features");
+    refuse_for_array(plan->stated.exclude.count > 0, "exclude");
+    refuse_for_array(plan->stated.fold != NULL, "fold");
+    refuse_for_array(plan->stated.weight != NULL, "weight");
 
     plan->input = DT_INPUT_ARRAY;
     describe_column(plan, 0, "x", FLOAT8ARRAYOID);
@@ -354,9 +372,7 @@ static const char *target_name(Datum name, bool is_null)
 {
     if (is_null)
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-                errmsg("the name of a target must not be null"),
-                errhint("Give the column's name in single quotes, as in 'species', not its "
-                        "value."));
+                errmsg("the name of a target must not be null"), errhint(DT_TARGET_NAME_HINT));
     return dt_to_utf8(TextDatumGetCString(name));
 }
 

@@ -5,8 +5,18 @@
 #pragma once
 
 #include "pg/plan/stated_options.h"
-#include "pg/plan/id_names.h"
 #include "pg/values.h"
+
+#define DT_TARGET_NAME_HINT                                                                        \
+    "Give the column's name in single quotes, as in 'species', not its value."
+
+/* How strongly a name says that its column identifies the rows, weakest first. */
+typedef enum DtNameEvidence {
+    DT_NAMED_ORDINARILY,
+    DT_NAME_ENDS_IN_ID, /* "jobid", but also "totalpaid" */
+    DT_NAMED_AS_IDENTIFIER,
+    DT_NAMED_ID /* "id" or "*_id" */
+} DtNameEvidence;
 
 typedef enum DtRole {
     DT_ROLE_NONE,
@@ -32,19 +42,21 @@ typedef struct DtPlanColumn {
     bool is_listed_categorical; /* by the option */
     bool may_be_identifier;     /* if its values bear that out */
     DtNameEvidence name_evidence;
-    bool is_unique; /* by a constraint, and of a type that labels rows */
+    bool is_unique; /* by a constraint, and of a type that identifiers have */
     bool has_repeated_name;
-    bool is_plain; /* one ordered number, of which nothing needs to be counted or remembered */
-    int slot;      /* its place among the plain features, or else in DtPlan.others */
+    bool is_plain; /* a single number that is only copied: no levels, no statistics */
+    int slot;      /* its index among the plain features, or else in DtPlan.others */
 } DtPlanColumn;
 
 typedef struct DtPlan {
-    DtRequest request;
+    DtStatedOptions stated;
     DtTask task;
     DtInput input;
 
     DtPlanColumn *columns; /* as in the row type */
     int column_count;
+    const DtPlanColumn **needed; /* the columns that must be read, in the row's order */
+    int needed_count;
     DtPlanColumn **features; /* in the model's order */
     int feature_count;
     int plain_count;
@@ -77,11 +89,9 @@ DtPlan *dt_plan_for_row(TupleDesc row, Oid table, DtPlanArguments arguments);
 /* Column 0 is the float8[] of features, and column 1 the target. */
 DtPlan *dt_plan_for_array(Oid target_type, Jsonb *options);
 
-static inline bool dt_plan_reads(const DtPlan *plan, const DtPlanColumn *column)
-{
-    return column->role >= DT_ROLE_FEATURE || column == plan->key;
-}
-
 /* The UTF-8 name of a column's element, which counts from 1; 0 stands for the column itself. */
 const char *dt_plan_element_name(const DtHost *host, const DtPlan *plan, const DtPlanColumn *column,
                                  int element);
+
+/* In id_names.c. Takes UTF-8. */
+DtNameEvidence dt_name_evidence(const char *name);

@@ -74,14 +74,14 @@ static const char *parse_unlabelled(Jsonb *options)
     return dt_option_text(options, "unlabelled", "a text or null");
 }
 
-static void parse_columns(Jsonb *options, DtRequest *request)
+static void parse_columns(Jsonb *options, DtStatedOptions *stated)
 {
-    request->features = dt_option_names(options, "features");
-    request->exclude = dt_option_names(options, "exclude");
-    request->categorical = dt_option_names(options, "categorical");
-    request->fold = dt_option_text(options, "fold", "the name of a column");
-    request->weight = dt_option_text(options, "weight", "the name of a column");
-    if (request->features.names != NULL && request->features.count == 0)
+    stated->features = dt_option_names(options, "features");
+    stated->exclude = dt_option_names(options, "exclude");
+    stated->categorical = dt_option_names(options, "categorical");
+    stated->fold = dt_option_text(options, "fold", "the name of a column");
+    stated->weight = dt_option_text(options, "weight", "the name of a column");
+    if (stated->features.names != NULL && stated->features.count == 0)
         dt_option_refuse("features", dt_option_find(options, "features"),
                          "a list of at least one name");
 }
@@ -100,19 +100,19 @@ static int64 parse_folds(Jsonb *options)
     return folds;
 }
 
-static void parse_validation(Jsonb *options, DtRequest *request)
+static void parse_validation(Jsonb *options, DtStatedOptions *stated)
 {
-    DtOptions *engine = &request->engine;
+    DtOptions *engine = &stated->engine;
 
     engine->folds = parse_folds(options);
     engine->repeats = (int32)dt_option_integer(options, "repeats", 1, DT_MAX_REPEATS, 1);
     engine->seed = (uint64)dt_option_integer(options, "seed", PG_INT64_MIN, PG_INT64_MAX, 0);
 
-    if (request->fold != NULL && engine->folds != DT_AUTO)
+    if (stated->fold != NULL && engine->folds != DT_AUTO)
         contradiction("fold", "cv", "The fold column decides the number of folds.");
     if (engine->repeats == 1)
         return;
-    if (request->fold != NULL)
+    if (stated->fold != NULL)
         contradiction("fold", "repeats", "Every repeat would use the same folds.");
     if (engine->folds == DT_LEAVE_ONE_OUT)
         contradiction("cv", "repeats", "Every repeat of leave-one-out would be the same.");
@@ -120,11 +120,11 @@ static void parse_validation(Jsonb *options, DtRequest *request)
         contradiction("cv", "repeats", "With \"cv\" 0 there is no validation to repeat.");
 }
 
-static void parse_pruning(Jsonb *options, DtRequest *request)
+static void parse_pruning(Jsonb *options, DtStatedOptions *stated)
 {
     static const char *const ways[] = {"prune", "alpha", "leaves"};
-    DtPruning *pruning = &request->engine.pruning;
-    const char *stated = NULL;
+    DtPruning *pruning = &stated->engine.pruning;
+    const char *way = NULL;
 
     pruning->rule = dt_option_choice(options, "prune", dt_prune_words, DT_PRUNE_NONE);
     pruning->alpha = dt_option_number(options, "alpha", 0, DBL_MAX, 0);
@@ -133,12 +133,12 @@ static void parse_pruning(Jsonb *options, DtRequest *request)
     for (size_t i = 0; i < lengthof(ways); i++) {
         if (dt_option_find(options, ways[i]) == NULL)
             continue;
-        if (stated != NULL)
-            contradiction(stated, ways[i], "Give only one of \"prune\", \"alpha\" and \"leaves\".");
-        stated = ways[i];
+        if (way != NULL)
+            contradiction(way, ways[i], "Give only one of \"prune\", \"alpha\" and \"leaves\".");
+        way = ways[i];
     }
-    request->pruning_stated = stated != NULL;
-    if (request->engine.folds == 0 && pruning->rule != DT_PRUNE_NONE)
+    stated->pruning_stated = way != NULL;
+    if (stated->engine.folds == 0 && pruning->rule != DT_PRUNE_NONE)
         contradiction("cv", "prune", "The rules \"min\" and \"1se\" need cross-validation.");
     if (dt_option_find(options, "alpha") != NULL)
         pruning->rule = DT_PRUNE_ALPHA;
@@ -180,14 +180,14 @@ static double parse_weight(const char *key, JsonbValue *value, const char *what)
     return weight;
 }
 
-static void parse_class_weights(Jsonb *options, DtRequest *request)
+static void parse_class_weights(Jsonb *options, DtStatedOptions *stated)
 {
     JsonbValue *value = dt_option_find(options, "class_weight");
 
     if (value == NULL)
         return;
     if (is_word(value, "balanced")) {
-        request->engine.balance_classes = true;
+        stated->engine.balance_classes = true;
         return;
     }
     if (!dt_json_is_object(value))
@@ -196,17 +196,17 @@ static void parse_class_weights(Jsonb *options, DtRequest *request)
     JsonbIterator *labels = members_of(value);
     JsonbValue member;
 
-    request->class_weights =
+    stated->class_weights =
         DT_NEW(&dt_pg_host, DtLabelWeight, JsonContainerSize(value->val.binary.data));
     for (const char *label; (label = next_member(&labels, &member)) != NULL;) {
         double weight = parse_weight("class_weight", &member, "weights");
 
-        request->class_weights[request->class_weight_count++] = (DtLabelWeight){label, weight};
-        request->has_zero_class_weight |= weight == 0;
+        stated->class_weights[stated->class_weight_count++] = (DtLabelWeight){label, weight};
+        stated->has_zero_class_weight |= weight == 0;
     }
 }
 
-static void parse_losses(Jsonb *options, DtRequest *request)
+static void parse_losses(Jsonb *options, DtStatedOptions *stated)
 {
     const char *shape = "an object {\"actual\": {\"predicted\": cost}}";
     JsonbValue *value = dt_option_find(options, "loss");
@@ -230,9 +230,9 @@ static void parse_losses(Jsonb *options, DtRequest *request)
         while ((loss.predicted = next_member(&predictions, &cell)) != NULL) {
             loss.cost = parse_weight("loss", &cell, "costs");
             if (strcmp(loss.actual, loss.predicted) != 0) {
-                request->losses = dt_reserve(&dt_pg_host, request->losses, &capacity,
-                                             request->loss_count + 1, sizeof(loss));
-                request->losses[request->loss_count++] = loss;
+                stated->losses = dt_reserve(&dt_pg_host, stated->losses, &capacity,
+                                            stated->loss_count + 1, sizeof(loss));
+                stated->losses[stated->loss_count++] = loss;
             } else if (loss.cost != 0) {
                 dt_option_refuse("loss", &cell, "0 where the prediction is right");
             }
@@ -251,16 +251,16 @@ static const char *stated_classification_option(Jsonb *options)
     return NULL;
 }
 
-DtRequest dt_request_parse(Jsonb *options)
+DtStatedOptions dt_parse_stated_options(Jsonb *options)
 {
-    DtRequest request = {0};
-    DtOptions *engine = &request.engine;
+    DtStatedOptions stated = {0};
+    DtOptions *engine = &stated.engine;
 
     check_keys(options);
-    request.task = dt_option_choice(options, "task", dt_task_words, DT_BY_TYPE);
-    request.unlabelled = parse_unlabelled(options);
-    request.transform = dt_option_choice(options, "transform", dt_transform_words, 0);
-    parse_columns(options, &request);
+    stated.task = dt_option_choice(options, "task", dt_task_words, DT_BY_TYPE);
+    stated.unlabelled = parse_unlabelled(options);
+    stated.transform = dt_option_choice(options, "transform", dt_transform_words, 0);
+    parse_columns(options, &stated);
 
     engine->max_depth = (int32)dt_option_integer(options, "max_depth", 0, DT_MAX_DEPTH, DT_AUTO);
     engine->min_split = (int32)dt_option_integer(options, "min_split", 2, PG_INT32_MAX, 2);
@@ -268,12 +268,12 @@ DtRequest dt_request_parse(Jsonb *options)
     engine->cost = dt_option_choice(options, "cost", dt_cost_words, 0);
     engine->criterion = dt_option_choice(options, "criterion", dt_criterion_words, 0);
     engine->missing = dt_option_choice(options, "missing", dt_missing_words, 0);
-    parse_validation(options, &request);
-    parse_pruning(options, &request);
-    parse_class_weights(options, &request);
-    parse_losses(options, &request);
+    parse_validation(options, &stated);
+    parse_pruning(options, &stated);
+    parse_class_weights(options, &stated);
+    parse_losses(options, &stated);
 
-    request.classification_option = stated_classification_option(options);
-    request.json = options != NULL ? DatumGetJsonbPCopy(JsonbPGetDatum(options)) : NULL;
-    return request;
+    stated.classification_option = stated_classification_option(options);
+    stated.json = options != NULL ? DatumGetJsonbPCopy(JsonbPGetDatum(options)) : NULL;
+    return stated;
 }

@@ -21,7 +21,7 @@ typedef struct DtLabelLoss {
 } DtLabelLoss;
 
 /* Texts are UTF-8. An absent one is NULL. */
-typedef struct DtRequest {
+typedef struct DtStatedOptions {
     int task; /* DtTask or DT_BY_TYPE */
     DtNames features;
     DtNames exclude;
@@ -42,7 +42,7 @@ typedef struct DtRequest {
 
     const char *classification_option; /* one that was stated and needs classes */
     Jsonb *json;                       /* all of the above, as it was given */
-} DtRequest;
+} DtStatedOptions;
 
 /* The words for each option's values, in the order of its enum, and ending with NULL. */
 extern const char *const dt_task_words[];
@@ -53,4 +53,4 @@ extern const char *const dt_missing_words[];
 extern const char *const dt_transform_words[];
 
 /* `options` may be NULL. Allocates in the current context. */
-DtRequest dt_request_parse(Jsonb *options);
+DtStatedOptions dt_parse_stated_options(Jsonb *options);

@@ -10,7 +10,7 @@ typedef struct SortEntry {
     uint32 number;
 } SortEntry;
 
-static void place(DtDictionary *dictionary, uint32 number)
+static void insert_slot(DtDictionary *dictionary, uint32 number)
 {
     uint32 mask = DT_SLOTS_PER_TEXT * dictionary->capacity - 1;
     uint32 slot = dictionary->hashes[number] & mask;
@@ -34,7 +34,7 @@ static void grow(const DtHost *host, DtDictionary *dictionary)
     dictionary->slots = DT_NEW_ZEROED(host, uint32, DT_SLOTS_PER_TEXT * capacity);
     dictionary->capacity = capacity;
     for (uint32 number = 0; number < dictionary->count; number++)
-        place(dictionary, number);
+        insert_slot(dictionary, number);
 }
 
 int32 dt_dictionary_add(const DtHost *host, DtDictionary *dictionary, uint64 hash,
@@ -49,7 +49,7 @@ int32 dt_dictionary_add(const DtHost *host, DtDictionary *dictionary, uint64 has
     if (!dictionary->texts_forgotten)
         dictionary->texts[number] =
             dt_text_pool_add(host, &dictionary->pool, label->bytes, label->length);
-    place(dictionary, number);
+    insert_slot(dictionary, number);
     return (int32)number;
 }
 

@@ -1,22 +1,29 @@
 /* The distinct texts of a column, numbered from 0. All zeroes is an empty dictionary. */
 #pragma once
 
+#include "common/hashfn.h"
+
 #include "pg/rows/text_pool.h"
 #include "pg/values.h"
 
-/* So many that a look-up seldom takes a second probe, which the CPU would mispredict. */
+/* A sparse table seldom needs a second probe, which the CPU would mispredict. */
 #define DT_SLOTS_PER_TEXT 4
 
 typedef struct DtDictionary {
     uint32 count;
     uint32 sorted_count;
-    const char **texts; /* NULL once they are forgotten */
+    const char **texts; /* NULL after dt_dictionary_forget_texts */
     uint64 *hashes;
-    uint32 *slots; /* a number plus 1, or 0 */
+    uint32 *slots; /* the hash table: an entry's number plus 1, or 0 if free */
     uint32 capacity;
     bool texts_forgotten;
     DtTextPool pool;
 } DtDictionary;
+
+static inline uint64 dt_hash_label(const DtLabel *label)
+{
+    return hash_bytes_extended((const unsigned char *)label->bytes, (int)label->length, 0);
+}
 
 /* The entry's number, or -1. Without a label, the hash alone decides. */
 static inline int32 dt_dictionary_find(const DtDictionary *dictionary, uint64 hash,

@@ -8,7 +8,7 @@
 
 #define FIRST_CAPACITY 8
 
-/* The integers from 64 x key on. A group without members is a free slot. */
+/* Bit i of `members` is the integer 64 x key + i. A group without members is a free slot. */
 typedef struct DtIntegerGroup {
     uint64 key;
     uint64 members;

@@ -1,4 +1,4 @@
-/* Counts how often a column of integers repeats a value. All zeroes has seen none. */
+/* Counts how often a column of integers repeats a value. Starts as all zeroes. */
 #pragma once
 
 #include "engine/support/host.h"

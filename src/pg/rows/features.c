@@ -1,7 +1,5 @@
 #include "postgres.h"
 
-#include "common/hashfn.h"
-
 #include "engine/support/limits.h"
 #include "pg/memory.h"
 #include "pg/pg_host.h"
@@ -10,7 +8,7 @@
 /* A text column with more levels than this, and than half its values, is an identifier. */
 #define MAX_SURE_LEVELS 20
 
-/* Numbers still label the rows when one in so many is a repeat, as after a careless load. */
+/* Numbers are still an identifier when one in this many is a repeat, as after a careless load. */
 #define VALUES_PER_REPEAT 10
 
 /* From here on a double cannot tell all whole numbers apart. */
@@ -41,7 +39,7 @@ static void make_categorical(const DtFeatureReader *reader, DtFeatureColumn *sta
 /* The names of an array's features are known only with its length. */
 static void choose_categorical_elements(const DtFeatureReader *reader, DtFeatureColumn *state)
 {
-    DtNames names = reader->plan->request.categorical;
+    DtNames names = reader->plan->stated.categorical;
 
     for (int i = 0; i < names.count; i++) {
         const char *name = names.names[i];
@@ -56,7 +54,7 @@ static void choose_categorical_elements(const DtFeatureReader *reader, DtFeature
     }
 }
 
-static void place_column(DtFeatureReader *reader, const DtPlanColumn *column, int length)
+static void position_column(DtFeatureReader *reader, const DtPlanColumn *column, int length)
 {
     DtFeatureColumn *state = &reader->others[column->slot];
 
@@ -80,12 +78,12 @@ void dt_features_init(DtFeatureReader *reader, const DtHost *host, const DtPlan 
             reader->others[i].length = -1;
             reader->has_arrays = true;
         } else {
-            place_column(reader, plan->others[i], 1);
+            position_column(reader, plan->others[i], 1);
         }
     }
 }
 
-/* Columns that may yet be left out are counted when the rows are all in. */
+/* Possible identifiers may still be left out, so they count only once all rows are read. */
 static void check_width(const DtFeatureReader *reader, int added)
 {
     int64 count = (int64)reader->width + added;
@@ -96,11 +94,11 @@ static void check_width(const DtFeatureReader *reader, int added)
         dt_refuse_feature_count(count);
 }
 
-void dt_features_place_array(DtFeatureReader *reader, const DtPlanColumn *column, int length)
+void dt_features_position_array(DtFeatureReader *reader, const DtPlanColumn *column, int length)
 {
     if (reader->others[column->slot].length < 0) {
         check_width(reader, length);
-        place_column(reader, column, length);
+        position_column(reader, column, length);
     }
 }
 
@@ -112,8 +110,8 @@ void dt_features_measure(DtFeatureReader *reader, DtUnpacked *row)
         if (!column->type.is_array || row->nulls[column->index])
             continue;
 
-        dt_features_place_array(reader, column,
-                                dt_unpacked_array(row, column, reader->others[i].length));
+        dt_features_position_array(reader, column,
+                                   dt_unpacked_array(row, column, reader->others[i].length));
     }
 }
 
@@ -123,11 +121,12 @@ static bool looks_like_identifier(const DtDictionary *dictionary, int64 present)
 }
 
 /*
- * Only the last row settles whether a column is an identifier, but one that looks like it so far
- * must not crowd out the rest. Its hashes are enough to go on counting.
+ * Whether a column is an identifier is known only after the last row, and until then its texts
+ * could use up the memory. So when memory runs short, keep only their hashes, which suffice for
+ * counting.
  */
-static void economise(const DtFeatureReader *reader, const DtPlanColumn *column,
-                      DtDictionary *dictionary)
+static void limit_texts(const DtFeatureReader *reader, const DtPlanColumn *column,
+                        DtDictionary *dictionary)
 {
     DtFeatureColumn *state = &reader->others[column->slot];
 
@@ -156,13 +155,13 @@ static double read_level(const DtFeatureReader *reader, const DtPlanColumn *colu
 
     level = dt_levels_add(reader->host, levels, &unseen);
     if (column->may_be_identifier)
-        economise(reader, column, &levels->dictionary);
+        limit_texts(reader, column, &levels->dictionary);
     else if (level == DT_MAX_LEVELS)
         dt_refuse_level_count(column);
     return level;
 }
 
-/* Only whole numbers label rows, so the first fraction ends the count. */
+/* Only whole numbers can be an identifier, so the first fraction ends the count. */
 static void note_number(const DtHost *host, DtFeatureColumn *state, DtStorage storage, Datum value)
 {
     double number = dt_datum_to_double(storage, value);
@@ -176,9 +175,7 @@ static void note_number(const DtHost *host, DtFeatureColumn *state, DtStorage st
     } else if (number == floor(number) && fabs(number) < FIRST_INEXACT) {
         dt_distinct_add(host, distinct, (int64)number);
     } else if (dt_datum_to_label(storage, value, &digits) == DT_LABEL_OK) {
-        dt_distinct_add(
-            host, distinct,
-            (int64)hash_bytes_extended((const uint8 *)digits.bytes, (int)digits.length, 0));
+        dt_distinct_add(host, distinct, (int64)dt_hash_label(&digits));
     } else {
         state->has_fraction = true;
         dt_distinct_stop(host, distinct);
@@ -254,7 +251,7 @@ bool dt_features_are_id_numbers(const DtFeatureReader *reader, const DtPlanColum
     const DtFeatureColumn *state = &reader->others[column->slot];
 
     return !state->has_fraction &&
-           (column->name_evidence >= DT_NAMED_AS_LABEL ||
+           (column->name_evidence >= DT_NAMED_AS_IDENTIFIER ||
             (column->name_evidence == DT_NAME_ENDS_IN_ID && looks_like_counter(state)));
 }
 
@@ -308,9 +305,9 @@ bool dt_features_are_numbers_as_text(const DtFeatureReader *reader, const DtPlan
     const DtFeatureColumn *state = &reader->others[column->slot];
     const DtLevels *levels = state->levels[0];
 
-    /* Whole numbers that never repeat may label the rows; with fractions they are measurements. */
+    /* Digits that never repeat may be an identifier; with fractions they are measurements. */
     if (dt_features_identifier(reader, column) != NULL &&
-        (column->name_evidence >= DT_NAMED_AS_LABEL ||
+        (column->name_evidence >= DT_NAMED_AS_IDENTIFIER ||
          (!levels->has_fractions && (state->has_too_many_levels || texts_all_differ(state)))))
         return false;
     return !levels->has_words && dt_features_may_need_cast(reader, column);

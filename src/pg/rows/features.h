@@ -8,7 +8,7 @@
 /* Fewer values than this may all differ by chance. */
 #define DT_MIN_IDENTIFIED_ROWS 10
 
-/* A feature column that is not plain. */
+/* What the rows so far show of a feature column that is not plain (see DtPlanColumn). */
 typedef struct DtFeatureColumn {
     int length;               /* 1, or an array's elements: -1 until the first array */
     uint32 position;          /* of its first value in a row of doubles */
@@ -23,8 +23,7 @@ typedef struct DtFeatureColumn {
     double high;
 } DtFeatureColumn;
 
-/* A row of doubles starts with the plain features. An array gets its place when it is first seen.
- */
+/* A row of doubles starts with the plain features. An array is appended when first seen. */
 typedef struct DtFeatureReader {
     const DtHost *host;
     const DtPlan *plan;
@@ -35,8 +34,8 @@ typedef struct DtFeatureReader {
 
 void dt_features_init(DtFeatureReader *reader, const DtHost *host, const DtPlan *plan);
 
-/* Does nothing if the column has its place. */
-void dt_features_place_array(DtFeatureReader *reader, const DtPlanColumn *column, int length);
+/* Gives an array column its positions in the row of doubles, unless it has them already. */
+void dt_features_position_array(DtFeatureReader *reader, const DtPlanColumn *column, int length);
 
 /* Detoasts and measures the row's arrays, which may increase the width. */
 void dt_features_measure(DtFeatureReader *reader, DtUnpacked *row);
@@ -47,14 +46,13 @@ void dt_features_read(DtFeatureReader *reader, const DtUnpacked *row, double *va
 /* Why the rows so far show the column to be an identifier, or NULL. */
 const char *dt_features_identifier(const DtFeatureReader *reader, const DtPlanColumn *column);
 
-/* Whether the column holds whole numbers and is named as a label, however often they repeat. */
+/* Whether the column holds whole numbers and is named like an id, however often they repeat. */
 bool dt_features_are_id_numbers(const DtFeatureReader *reader, const DtPlanColumn *column);
 
-/* Whether a text column, left out or not, holds mostly numbers that the user has not called codes.
- */
+/* Whether a text column, left out or not, holds mostly numbers and is not in "categorical". */
 bool dt_features_may_need_cast(const DtFeatureReader *reader, const DtPlanColumn *column);
 
-/* Whether a feature is text that holds numbers, which the user has not called categories. */
+/* Whether such a column holds nothing but numbers and is no identifier, which is an error. */
 bool dt_features_are_numbers_as_text(const DtFeatureReader *reader, const DtPlanColumn *column);
 
 _Noreturn void dt_refuse_feature_count(int64 count);

@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
@@ -24,29 +23,29 @@ typedef enum TextKind {
     OTHER_NUMBER
 } TextKind;
 
-/* A value that fits a word is looked up without its text, as no two words have one hash. */
-static inline bool as_word(DtStorage storage, Datum value, uint64 *word)
+/* A value of up to 64 bits is looked up by its hash alone, since dt_hash_mix is one-to-one. */
+static inline bool as_bits(DtStorage storage, Datum value, uint64 *bits)
 {
     double number;
 
     switch (storage) {
     case DT_STORED_BOOLEAN:
-        *word = DatumGetBool(value);
+        *bits = DatumGetBool(value);
         return true;
     case DT_STORED_INT2:
-        *word = (uint64)DatumGetInt16(value);
+        *bits = (uint64)DatumGetInt16(value);
         return true;
     case DT_STORED_INT4:
     case DT_STORED_ENUM:
-        *word = DatumGetUInt32(value);
+        *bits = DatumGetUInt32(value);
         return true;
     case DT_STORED_INT8:
-        *word = DatumGetUInt64(value);
+        *bits = DatumGetUInt64(value);
         return true;
     case DT_STORED_FLOAT4:
     case DT_STORED_FLOAT8:
         number = dt_datum_to_double(storage, value) + 0.0; /* turns -0 into 0 */
-        memcpy(word, &number, sizeof(number));
+        memcpy(bits, &number, sizeof(number));
         return true;
     default:
         return false;
@@ -56,10 +55,10 @@ static inline bool as_word(DtStorage storage, Datum value, uint64 *word)
 int32 dt_levels_find(const DtLevels *levels, DtStorage storage, Datum value, DtNewLevel *unseen)
 {
     DtLabel *label = &unseen->label;
-    uint64 word;
+    uint64 bits;
 
-    if (as_word(storage, value, &word)) {
-        unseen->hash = dt_hash_mix(word);
+    if (as_bits(storage, value, &bits)) {
+        unseen->hash = dt_hash_mix(bits);
 
         int32 level = dt_dictionary_find(&levels->dictionary, unseen->hash, NULL);
 
@@ -70,11 +69,11 @@ int32 dt_levels_find(const DtLevels *levels, DtStorage storage, Datum value, DtN
     unseen->status = dt_datum_to_label(storage, value, label);
     if (unseen->status != DT_LABEL_OK)
         return -1;
-    unseen->hash = hash_bytes_extended((const unsigned char *)label->bytes, (int)label->length, 0);
+    unseen->hash = dt_hash_label(label);
     return dt_dictionary_find(&levels->dictionary, unseen->hash, label);
 }
 
-/* As people write numbers: "1,5" and "1 000" are some. With a leading zero, "007" is a code. */
+/* Accepts numbers as people write them, such as "1,5" and "1 000". "007" is a code. */
 static TextKind kind_of_text(const char *bytes, size_t length)
 {
     static const char *const missing_marks[] = {"",     "?",    "NA", "N/A", "#N/A",

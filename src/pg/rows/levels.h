@@ -1,9 +1,9 @@
-/* The levels of a category, the classes of a target or the folds, as the rows bring them up. */
+/* The levels of a category, the classes of a target or the folds, in order of appearance. */
 #pragma once
 
 #include "pg/rows/dictionary.h"
 
-/* All zeroes has seen no row. */
+/* Starts as all zeroes. */
 typedef struct DtLevels {
     DtDictionary dictionary;
     bool has_words;     /* some level is neither a number nor a usual mark for a missing one */

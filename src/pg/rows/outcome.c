@@ -49,11 +49,10 @@ static bool label_is(const DtLabel *label, const char *text)
            memcmp(text, label->bytes, label->length) == 0;
 }
 
-static bool class_is_weightless(const DtRequest *request, const DtLabel *label)
+static bool class_is_weightless(const DtStatedOptions *stated, const DtLabel *label)
 {
-    for (int i = 0; request->has_zero_class_weight && i < request->class_weight_count; i++) {
-        if (request->class_weights[i].weight == 0 &&
-            label_is(label, request->class_weights[i].label))
+    for (int i = 0; stated->has_zero_class_weight && i < stated->class_weight_count; i++) {
+        if (stated->class_weights[i].weight == 0 && label_is(label, stated->class_weights[i].label))
             return true;
     }
     return false;
@@ -64,7 +63,7 @@ void dt_check_class_count(const DtPlan *plan, uint32 count)
     const DtPlanColumn *column = plan->targets[0];
 
     if (count > MAX_ASSUMED_CLASSES && column->type.value == DT_TYPE_INTEGER &&
-        plan->request.task == DT_BY_TYPE)
+        plan->stated.task == DT_BY_TYPE)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("integer target \"%s\" has more than %d values, so option \"task\" must be "
                        "stated",
@@ -77,8 +76,8 @@ void dt_check_class_count(const DtPlan *plan, uint32 count)
             errhint("For a regression tree, the target must have a number type."));
 }
 
-/* Counts a row that is not trained on. One of weight 0 leaves no trace in the model. */
-static bool pass_over(DtOutcomeReader *reader, bool is_labelled)
+/* Counts a row that is not trained on. The model's rows_skipped omits rows of weight 0. */
+static bool skip_row(DtOutcomeReader *reader, bool is_labelled)
 {
     if (is_labelled)
         reader->weightless_rows++;
@@ -95,21 +94,21 @@ static void set_width(DtOutcomeReader *reader, int width)
 
 static bool read_class(DtOutcomeReader *reader, const DtUnpacked *row)
 {
-    const DtRequest *request = &reader->plan->request;
+    const DtStatedOptions *stated = &reader->plan->stated;
     const DtPlanColumn *column = reader->plan->targets[0];
 
     if (row->nulls[column->index])
-        return pass_over(reader, false);
+        return skip_row(reader, false);
 
     Datum value = row->values[column->index];
     DtNewLevel unseen;
     int32 label = dt_levels_find(&reader->classes, column->type.storage, value, &unseen);
     bool is_new = label < 0 && unseen.status == DT_LABEL_OK;
 
-    if (is_new && label_is(&unseen.label, request->unlabelled))
-        return pass_over(reader, false);
-    if (reader->weight == 0 || (is_new && class_is_weightless(request, &unseen.label)))
-        return pass_over(reader, true);
+    if (is_new && label_is(&unseen.label, stated->unlabelled))
+        return skip_row(reader, false);
+    if (reader->weight == 0 || (is_new && class_is_weightless(stated, &unseen.label)))
+        return skip_row(reader, true);
     if (is_new) {
         label = dt_levels_add(reader->host, &reader->classes, &unseen);
         dt_check_class_count(reader->plan, reader->classes.dictionary.count);
@@ -186,11 +185,11 @@ static void measure_targets(DtOutcomeReader *reader, DtUnpacked *row)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("a model can have at most %d targets", DT_MAX_TARGETS),
                 errdetail("These rows have %lld.", (long long)width));
-    if (width == 1 && plan->request.transform != DT_TRANSFORM_NONE &&
-        plan->request.transform != DT_TRANSFORM_STANDARDIZE)
+    if (width == 1 && plan->stated.transform != DT_TRANSFORM_NONE &&
+        plan->stated.transform != DT_TRANSFORM_STANDARDIZE)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("option \"transform\" \"%s\" needs several targets",
-                       dt_transform_words[plan->request.transform]),
+                       dt_transform_words[plan->stated.transform]),
                 errdetail("It divides a row's targets by their total or length."));
     set_width(reader, (int)width);
     name_targets(reader);
@@ -237,15 +236,15 @@ static bool read_numbers(DtOutcomeReader *reader, DtUnpacked *row)
             lacking = plan->targets[i];
     }
     if (!is_labelled || reader->weight == 0)
-        return pass_over(reader, is_labelled);
+        return skip_row(reader, is_labelled);
     if (lacking != NULL)
         refuse_partial_row(lacking->server_name);
     if (reader->width == 0)
         measure_targets(reader, row);
     for (int i = 0, first = 0; i < plan->target_count; first += reader->lengths[i++])
         read_target_column(reader, row, i, first);
-    if (plan->request.transform != DT_TRANSFORM_NONE)
-        dt_transform_row(reader->host, plan->request.transform, reader->targets, reader->names,
+    if (plan->stated.transform != DT_TRANSFORM_NONE)
+        dt_transform_row(reader->host, plan->stated.transform, reader->targets, reader->names,
                          reader->width);
     for (int i = 0; i < reader->width; i++)
         reader->has_tiny_target |=

@@ -10,7 +10,7 @@
 
 typedef struct Receiver {
     DestReceiver methods;
-    DtSlotVisitor visit;
+    DtSlotCallback callback;
     void *argument;
 } Receiver;
 
@@ -26,20 +26,17 @@ static void drop_error_position(void *unused)
  */
 static void check_columns(const DtTable *table)
 {
-    const DtPlan *plan = table->plan;
+    for (int i = 0; i < table->plan->needed_count; i++) {
+        const DtPlanColumn *column = table->plan->needed[i];
 
-    for (int i = 0; i < plan->column_count; i++) {
-        const DtPlanColumn *column = &plan->columns[i];
-
-        if (dt_plan_reads(plan, column) &&
-            get_atttype(table->id, get_attnum(table->id, column->server_name)) != column->type_id)
+        if (get_atttype(table->id, get_attnum(table->id, column->server_name)) != column->type_id)
             ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                     errmsg("relation %s has changed", table->name),
                     errdetail("Column \"%s\" was altered during training.", column->server_name));
     }
 }
 
-DtQuery dt_query_analyze(const DtTable *table, const char *sql, ParamListInfo parameters)
+DtQuery dt_query_parse(const DtTable *table, const char *sql, ParamListInfo parameters)
 {
     RawStmt *statement = linitial_node(RawStmt, pg_parse_query(sql));
     ErrorContextCallback context = {error_context_stack, drop_error_position, NULL};
@@ -73,7 +70,7 @@ static bool receive_slot(TupleTableSlot *slot, DestReceiver *methods)
     const Receiver *receiver = (Receiver *)methods;
 
     slot_getallattrs(slot);
-    return receiver->visit(receiver->argument, slot);
+    return receiver->callback(receiver->argument, slot);
 }
 
 static void start_receiving(DestReceiver *receiver, int operation, TupleDesc row)
@@ -84,18 +81,20 @@ static void stop_receiving(DestReceiver *receiver)
 {
 }
 
-void dt_query_start(DtQuery *query, DtSlotVisitor visit, void *argument)
+void dt_query_start(DtQuery *query, DtSlotCallback callback, void *argument)
 {
     Receiver *receiver = palloc(sizeof(Receiver));
 
-    *receiver = (Receiver){
-        {receive_slot, start_receiving, stop_receiving, stop_receiving, DestNone}, visit, argument};
+    *receiver =
+        (Receiver){{receive_slot, start_receiving, stop_receiving, stop_receiving, DestNone},
+                   callback,
+                   argument};
     query->running = CreateQueryDesc(query->plan, query->sql, GetActiveSnapshot(), InvalidSnapshot,
                                      &receiver->methods, query->parameters, NULL, 0);
     ExecutorStart(query->running, 0);
 }
 
-void dt_query_visit_rows(DtQuery *query)
+void dt_query_execute(DtQuery *query)
 {
 #if PG_VERSION_NUM >= 180000
     ExecutorRun(query->running, ForwardScanDirection, 0);
@@ -111,9 +110,9 @@ void dt_query_end(DtQuery *query)
     FreeQueryDesc(query->running);
 }
 
-void dt_query_run(DtQuery *query, DtSlotVisitor visit, void *argument)
+void dt_query_run(DtQuery *query, DtSlotCallback callback, void *argument)
 {
-    dt_query_start(query, visit, argument);
-    dt_query_visit_rows(query);
+    dt_query_start(query, callback, argument);
+    dt_query_execute(query);
     dt_query_end(query);
 }

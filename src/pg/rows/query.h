@@ -9,7 +9,7 @@
 #include "pg/rows/table.h"
 
 /* Gets each row with all its values at hand. Returns false to stop the query. */
-typedef bool (*DtSlotVisitor)(void *argument, TupleTableSlot *slot);
+typedef bool (*DtSlotCallback)(void *argument, TupleTableSlot *slot);
 
 typedef struct DtQuery {
     const DtTable *table;
@@ -21,12 +21,12 @@ typedef struct DtQuery {
 } DtQuery;
 
 /* All allocate in the current context. `sql` must select from `table->name` first. */
-DtQuery dt_query_analyze(const DtTable *table, const char *sql, ParamListInfo parameters);
+DtQuery dt_query_parse(const DtTable *table, const char *sql, ParamListInfo parameters);
 void dt_query_plan(DtQuery *query);
 
-void dt_query_run(DtQuery *query, DtSlotVisitor visit, void *argument);
+void dt_query_run(DtQuery *query, DtSlotCallback callback, void *argument);
 
-/* The three steps of that. */
-void dt_query_start(DtQuery *query, DtSlotVisitor visit, void *argument);
-void dt_query_visit_rows(DtQuery *query);
+/* The three steps of dt_query_run, for a caller that needs to act between them. */
+void dt_query_start(DtQuery *query, DtSlotCallback callback, void *argument);
+void dt_query_execute(DtQuery *query);
 void dt_query_end(DtQuery *query);

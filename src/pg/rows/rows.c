@@ -127,7 +127,7 @@ static void renumber_features(DtRows *rows, const DtHost *scratch)
 
             if (levels == NULL)
                 continue;
-            /* It was taken for an identifier when memory ran short, and is none after all. */
+            /* Its texts were dropped while it looked like an identifier, and are now needed. */
             if (levels->dictionary.texts_forgotten)
                 dt_fail(scratch, DT_ERROR_MEMORY_BUDGET, NULL, "no memory for the levels");
             columns[count] = (Renumbering){state->position + element,

@@ -29,7 +29,7 @@ typedef struct TableRead {
     int column_count;
     DtUnpacked row;
     MemoryContext row_context;
-    DtRowVisitor visit;
+    DtRowCallback callback;
     void *argument;
     int64 rows_read;
     bool stopped;
@@ -73,11 +73,9 @@ static const char *select_columns(const DtTable *table)
     StringInfoData sql;
 
     initStringInfo(&sql);
-    for (int i = 0; i < plan->column_count; i++) {
-        if (dt_plan_reads(plan, &plan->columns[i]))
-            appendStringInfo(&sql, "%s %s", sql.len == 0 ? "SELECT" : ",",
-                             quote_identifier(plan->columns[i].server_name));
-    }
+    for (int i = 0; i < plan->needed_count; i++)
+        appendStringInfo(&sql, "%s %s", i == 0 ? "SELECT" : ",",
+                         quote_identifier(plan->needed[i]->server_name));
     appendStringInfo(&sql, " FROM %s", table->name);
     return sql.data;
 }
@@ -87,15 +85,15 @@ static void lock_underlying_tables(const DtTable *table)
 {
     MemoryContext caller = MemoryContextSwitchTo(
         AllocSetContextCreate(CurrentMemoryContext, "dtree locking", ALLOCSET_DEFAULT_SIZES));
-    DtQuery query = dt_query_analyze(table, select_columns(table), NULL);
+    DtQuery query = dt_query_parse(table, select_columns(table), NULL);
 
     dt_query_plan(&query);
     MemoryContextDelete(MemoryContextSwitchTo(caller));
 }
 
 /*
- * The statement's snapshot is older than the locks. To it, a table that was truncated and refilled,
- * or rewritten, while they were waited for would look empty.
+ * Takes a new snapshot once the locks are held. Under the statement's older one, a table that was
+ * rewritten, or truncated and refilled, during the wait for them would look empty.
  */
 DtTable dt_table_open(Oid id, DtPlanArguments arguments)
 {
@@ -112,9 +110,9 @@ void dt_table_close(void)
 }
 
 /* Called in the row's context, with the row unpacked. */
-static inline bool visit_row(TableRead *scan)
+static inline bool deliver_row(TableRead *scan)
 {
-    scan->stopped = !scan->visit(scan->argument, &scan->row);
+    scan->stopped = !scan->callback(scan->argument, &scan->row);
     if (!scan->row_context->isReset)
         MemoryContextReset(scan->row_context);
     if (++scan->rows_read % DT_PROGRESS_ROWS == 0)
@@ -122,7 +120,7 @@ static inline bool visit_row(TableRead *scan)
     return !scan->stopped;
 }
 
-static bool visit_slot(void *argument, TupleTableSlot *slot)
+static bool deliver_slot(void *argument, TupleTableSlot *slot)
 {
     TableRead *scan = argument;
     MemoryContext caller = MemoryContextSwitchTo(scan->row_context);
@@ -130,7 +128,7 @@ static bool visit_slot(void *argument, TupleTableSlot *slot)
     for (int i = 0; i < scan->column_count; i++)
         dt_unpack_datum(scan->columns[i], slot->tts_values[i], slot->tts_isnull[i], &scan->row);
 
-    bool go_on = visit_row(scan);
+    bool go_on = deliver_row(scan);
 
     MemoryContextSwitchTo(caller);
     return go_on;
@@ -208,21 +206,10 @@ static void scan_heap(TableRead *scan, const Heap *heap, Snapshot snapshot)
         prefetch_following(tuple);
         MemoryContextSwitchTo(scan->row_context);
         dt_unpack_tuple(heap->unpacker, tuple, &scan->row);
-        (void)visit_row(scan);
+        (void)deliver_row(scan);
         MemoryContextSwitchTo(caller);
     }
     table_endscan(tuples);
-}
-
-static void list_columns(TableRead *scan)
-{
-    const DtPlan *plan = scan->table->plan;
-
-    scan->columns = palloc(plan->column_count * sizeof(DtPlanColumn *));
-    for (int i = 0; i < plan->column_count; i++) {
-        if (dt_plan_reads(plan, &plan->columns[i]))
-            scan->columns[scan->column_count++] = &plan->columns[i];
-    }
 }
 
 static void run_query(TableRead *scan, DtQuery *query)
@@ -233,27 +220,28 @@ static void run_query(TableRead *scan, DtQuery *query)
     foreach (each, heaps)
         scan_heap(scan, lfirst(each), query->running->snapshot);
     if (heaps == NIL)
-        dt_query_visit_rows(query);
+        dt_query_execute(query);
 }
 
-bool dt_table_scan(const DtTable *table, DtRowVisitor visit, void *argument)
+bool dt_table_scan(const DtTable *table, DtRowCallback callback, void *argument)
 {
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "dtree scan", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     TableRead scan = {
         .table = table,
+        .columns = table->plan->needed,
+        .column_count = table->plan->needed_count,
         .row = dt_unpacked_new(table->plan),
         .row_context = AllocSetContextCreate(context, "dtree row", ALLOCSET_DEFAULT_SIZES),
-        .visit = visit,
+        .callback = callback,
         .argument = argument,
     };
-    DtQuery query = dt_query_analyze(table, select_columns(table), NULL);
+    DtQuery query = dt_query_parse(table, select_columns(table), NULL);
 
-    list_columns(&scan);
     dt_progress_reading(table->id, 0);
     dt_query_plan(&query);
-    dt_query_start(&query, visit_slot, &scan);
+    dt_query_start(&query, deliver_slot, &scan);
     run_query(&scan, &query);
     dt_query_end(&query);
     dt_progress_reading(table->id, scan.rows_read);

@@ -13,7 +13,7 @@ typedef struct DtTable {
 } DtTable;
 
 /* Runs in a context that is reset after each row. Returns false to stop the scan. */
-typedef bool (*DtRowVisitor)(void *argument, DtUnpacked *row);
+typedef bool (*DtRowCallback)(void *argument, DtUnpacked *row);
 
 /*
  * Locks the table until the transaction ends, and makes active the snapshot that all its scans and
@@ -21,8 +21,8 @@ typedef bool (*DtRowVisitor)(void *argument, DtUnpacked *row);
  */
 DtTable dt_table_open(Oid id, DtPlanArguments arguments);
 
-/* Gives up the snapshot of the table last opened. After an error the server does. */
+/* Gives up the snapshot of the table last opened. After an error the server does that. */
 void dt_table_close(void);
 
-/* Reports the rows read to dtree_progress. False if the visitor stopped it. */
-bool dt_table_scan(const DtTable *table, DtRowVisitor visit, void *argument);
+/* Reports the rows read to dtree_progress. False if the callback stopped it. */
+bool dt_table_scan(const DtTable *table, DtRowCallback callback, void *argument);

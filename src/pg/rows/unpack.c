@@ -67,8 +67,7 @@ DtUnpacker *dt_unpacker_new(TupleDesc row, const DtPlanColumn *const *columns)
     return unpacker;
 }
 
-/* A varlena with a one-byte header is not aligned, and never starts with a zero, as padding does.
- */
+/* A varlena with a one-byte header is not aligned. Its first byte is never 0, unlike padding. */
 static inline const char *aligned(const char *data, int alignment, int length)
 {
     if (length == -1 && VARATT_NOT_PAD_BYTE(data))

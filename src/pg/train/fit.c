@@ -6,10 +6,9 @@
 #include "pg/memory.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
-#include "pg/train/fit.h"
 #include "pg/progress.h"
+#include "pg/train/fit.h"
 #include "pg/train/resolve.h"
-#include "pg/train/schema.h"
 
 static void check_target_ranges(const DtMatrix *targets, const DtSchema *schema)
 {

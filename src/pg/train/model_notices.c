@@ -5,7 +5,7 @@
 #include "engine/support/limits.h"
 #include "pg/train/notices.h"
 
-/* The best size may miss the largest by chance while the error is still falling. */
+/* Noise can put the least error a little before the last size, even while it is falling. */
 #define NEARLY_LARGEST 0.9
 
 static const DtSize *size_of_least_error(const DtModel *model)
@@ -54,10 +54,10 @@ static void notice_validated_size(DtNotices *notices, const DtPlan *plan, const 
     const DtModel *model = &trained->model;
 
     if (model->node_count > 1 && dt_model_is_leaf(model, 0) &&
-        dt_is_news(notices, DT_TOPIC_ONLY_ROOT, ""))
+        dt_is_first_mention(notices, DT_TOPIC_ONLY_ROOT, ""))
         notice_only_root(plan, model);
     if (trained->stopped_at_max_depth && error_is_still_falling(model) &&
-        dt_is_news(notices, DT_TOPIC_TOO_SHALLOW, ""))
+        dt_is_first_mention(notices, DT_TOPIC_TOO_SHALLOW, ""))
         ereport(NOTICE,
                 errmsg("the cross-validated error was still falling at max_depth %d",
                        options->max_depth),
@@ -79,7 +79,8 @@ void dt_notice_fewer_leaves(DtNotices *notices, const DtModel *model, int32 aske
     int32 leaves = dt_shown_tree(model).leaves;
     int32 next = model->summary.shown_size + 1;
 
-    if (leaves >= asked || !dt_is_news(notices, DT_TOPIC_FEWER_LEAVES, psprintf("%d", asked)))
+    if (leaves >= asked ||
+        !dt_is_first_mention(notices, DT_TOPIC_FEWER_LEAVES, psprintf("%d", asked)))
         return;
     ereport(NOTICE,
             errmsg_plural("the tree has %d leaf, not %d", "the tree has %d leaves, not %d", leaves,
@@ -91,7 +92,7 @@ void dt_notice_fewer_leaves(DtNotices *notices, const DtModel *model, int32 aske
                                        : errdetail("No further split lowers its cost."));
 }
 
-/* NULL if no feature has the finding, or none is news. */
+/* Lists the features that have the finding and have not been mentioned; NULL if there are none. */
 static const char *features_with(DtNotices *notices, DtTopic topic, const DtTrained *trained,
                                  DtFinding finding)
 {
@@ -172,7 +173,7 @@ void dt_notice_model(DtNotices *notices, const DtFeatureReader *features, const 
     const DtPlan *plan = features->plan;
     DtPruneRule rule = options->pruning.rule;
 
-    if (trained->has_copies && dt_is_news(notices, DT_TOPIC_COPIES, ""))
+    if (trained->has_copies && dt_is_first_mention(notices, DT_TOPIC_COPIES, ""))
         ereport(
             NOTICE, errmsg("some rows are copies of others, so validation kept them together"),
             errdetail("They agree in every feature and the target, too often for chance."),
@@ -181,7 +182,7 @@ void dt_notice_model(DtNotices *notices, const DtFeatureReader *features, const 
                 "option \"fold\", so that each row is held out independently. Remove them only if "
                 "they are a mistake, as from a join."));
     if (trained->is_cut_short) {
-        if (dt_is_news(notices, DT_TOPIC_CUT_SHORT, ""))
+        if (dt_is_first_mention(notices, DT_TOPIC_CUT_SHORT, ""))
             notice_cut_short(&trained->model);
     } else if (rule == DT_PRUNE_LEAVES) {
         dt_notice_fewer_leaves(notices, &trained->model, options->pruning.leaves);

@@ -8,7 +8,7 @@
 #include "pg/pg_host.h"
 #include "pg/train/notices.h"
 
-/* All calls in one run of the executor share its memory context, which so stands for it. */
+/* The notices that a statement has given. The memory context of its calls identifies it. */
 struct DtNotices {
     dlist_node node;
     MemoryContext query;
@@ -47,7 +47,7 @@ DtNotices *dt_notices_for(FunctionCallInfo fcinfo)
     return notices;
 }
 
-bool dt_is_news(DtNotices *notices, DtTopic topic, const char *subject)
+bool dt_is_first_mention(DtNotices *notices, DtTopic topic, const char *subject)
 {
     uint64 key = hash_bytes_extended((const unsigned char *)subject, (int)strlen(subject), topic);
     bool was_told;
@@ -64,7 +64,7 @@ bool dt_is_news(DtNotices *notices, DtTopic topic, const char *subject)
 
 bool dt_mention(DtNotices *notices, DtTopic topic, const char *name, StringInfo list)
 {
-    if (!dt_is_news(notices, topic, name))
+    if (!dt_is_first_mention(notices, topic, name))
         return false;
     if (list->data == NULL)
         initStringInfo(list);

@@ -33,9 +33,9 @@ typedef enum DtTopic {
 DtNotices *dt_notices_for(FunctionCallInfo fcinfo);
 
 /* True only the first time that the statement asks about a topic and subject. */
-bool dt_is_news(DtNotices *notices, DtTopic topic, const char *subject);
+bool dt_is_first_mention(DtNotices *notices, DtTopic topic, const char *subject);
 
-/* Adds a UTF-8 name to a list, which starts as all zeroes, if it is news. */
+/* Adds a UTF-8 name to a list, which starts as all zeroes, unless it has been mentioned. */
 bool dt_mention(DtNotices *notices, DtTopic topic, const char *name, StringInfo list);
 
 /* In row_notices.c: what is known before a tree is grown. `table` is in the server's encoding. */

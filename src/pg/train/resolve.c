@@ -10,31 +10,23 @@
 #define SMALL_TABLE_DEPTH 10
 #define LARGE_TABLE_DEPTH 30
 
-static int compare_label(const void *label, const void *entry)
-{
-    return strcmp(label, *(const char *const *)entry);
-}
-
 int32 dt_find_class(const DtSchema *schema, const char *label)
 {
-    const DtColumn *target = &schema->targets[0];
-    const char *const *found =
-        bsearch(label, target->levels, target->level_count, sizeof(char *), compare_label);
-
-    return found != NULL ? (int32)(found - target->levels) : -1;
+    return dt_search_names(
+        (DtNames){schema->targets[0].levels, (int)schema->targets[0].level_count}, label);
 }
 
 bool dt_leaves_one_out_by_default(const DtPlan *plan, int64 rows)
 {
-    const DtOptions *stated = &plan->request.engine;
+    const DtOptions *engine = &plan->stated.engine;
 
-    return stated->folds == DT_AUTO && plan->fold == NULL && stated->repeats == 1 &&
+    return engine->folds == DT_AUTO && plan->fold == NULL && engine->repeats == 1 &&
            plan->task == DT_CLASSIFICATION && rows > DT_DEFAULT_FOLDS && rows <= SMALL_TABLE_ROWS;
 }
 
 static int64 resolve_folds(const DtPlan *plan, int64 rows, int64 fold_count)
 {
-    int64 folds = plan->request.engine.folds;
+    int64 folds = plan->stated.engine.folds;
 
     if (rows == 1)
         return 0;
@@ -49,46 +41,46 @@ static int64 resolve_folds(const DtPlan *plan, int64 rows, int64 fold_count)
     return folds == DT_LEAVE_ONE_OUT ? rows : Min(folds, rows);
 }
 
-static DtPruneRule resolve_rule(const DtRequest *request, const DtSchema *schema, int64 folds)
+static DtPruneRule resolve_rule(const DtStatedOptions *stated, const DtSchema *schema, int64 folds)
 {
-    DtPruneRule rule = request->engine.pruning.rule;
+    DtPruneRule rule = stated->engine.pruning.rule;
 
-    if (!request->pruning_stated)
+    if (!stated->pruning_stated)
         rule = schema->target_count > 1 ? DT_PRUNE_1SE : DT_PRUNE_MIN;
     return folds == 0 && (rule == DT_PRUNE_MIN || rule == DT_PRUNE_1SE) ? DT_PRUNE_NONE : rule;
 }
 
-static const double *resolve_class_weights(const DtHost *host, const DtRequest *request,
+static const double *resolve_class_weights(const DtHost *host, const DtStatedOptions *stated,
                                            const DtSchema *schema)
 {
-    if (request->class_weight_count == 0)
+    if (stated->class_weight_count == 0)
         return NULL;
 
     double *weights = DT_NEW(host, double, schema->targets[0].level_count);
 
     for (uint32 i = 0; i < schema->targets[0].level_count; i++)
         weights[i] = 1;
-    for (int i = 0; i < request->class_weight_count; i++) {
-        int32 label = dt_find_class(schema, request->class_weights[i].label);
+    for (int i = 0; i < stated->class_weight_count; i++) {
+        int32 label = dt_find_class(schema, stated->class_weights[i].label);
 
         if (label >= 0)
-            weights[label] = request->class_weights[i].weight;
+            weights[label] = stated->class_weights[i].weight;
     }
     return weights;
 }
 
-static void resolve_losses(const DtHost *host, const DtRequest *request, const DtSchema *schema,
-                           DtOptions *options)
+static void resolve_losses(const DtHost *host, const DtStatedOptions *stated,
+                           const DtSchema *schema, DtOptions *options)
 {
-    if (request->loss_count == 0)
+    if (stated->loss_count == 0)
         return;
 
-    DtLossEntry *losses = DT_NEW(host, DtLossEntry, request->loss_count);
+    DtLossEntry *losses = DT_NEW(host, DtLossEntry, stated->loss_count);
 
-    for (int i = 0; i < request->loss_count; i++) {
-        const DtLabelLoss *stated = &request->losses[i];
-        DtLossEntry loss = {dt_find_class(schema, stated->actual),
-                            dt_find_class(schema, stated->predicted), stated->cost};
+    for (int i = 0; i < stated->loss_count; i++) {
+        const DtLabelLoss *given = &stated->losses[i];
+        DtLossEntry loss = {dt_find_class(schema, given->actual),
+                            dt_find_class(schema, given->predicted), given->cost};
 
         if (loss.actual >= 0 && loss.predicted >= 0)
             losses[options->loss_count++] = loss;
@@ -99,17 +91,17 @@ static void resolve_losses(const DtHost *host, const DtRequest *request, const D
 DtOptions dt_resolve_options(const DtHost *host, const DtPlan *plan, const DtSchema *schema,
                              int64 rows, int64 fold_count)
 {
-    const DtRequest *request = &plan->request;
-    DtOptions options = request->engine;
+    const DtStatedOptions *stated = &plan->stated;
+    DtOptions options = stated->engine;
 
     if (options.max_depth == DT_AUTO)
         options.max_depth = rows <= SMALL_TABLE_ROWS ? SMALL_TABLE_DEPTH : LARGE_TABLE_DEPTH;
     options.folds = resolve_folds(plan, rows, fold_count);
     if (options.folds == 0 || options.folds == rows)
         options.repeats = 1;
-    options.pruning.rule = resolve_rule(request, schema, options.folds);
-    options.class_weights = resolve_class_weights(host, request, schema);
-    resolve_losses(host, request, schema, &options);
+    options.pruning.rule = resolve_rule(stated, schema, options.folds);
+    options.class_weights = resolve_class_weights(host, stated, schema);
+    resolve_losses(host, stated, schema, &options);
 
     options.max_threads = dt_thread_limit();
     options.portable = !dt_vector_instructions;
@@ -123,8 +115,8 @@ const char *dt_options_json(const DtPlan *plan, const DtOptions *options, int64 
     DtJson object = {0};
 
     dt_json_begin_object(&object, NULL);
-    if (plan->request.json != NULL)
-        dt_json_add_members(&object, plan->request.json);
+    if (plan->stated.json != NULL)
+        dt_json_add_members(&object, plan->stated.json);
 
     dt_json_add_text(&object, "task", dt_task_words[plan->task]);
     dt_json_add_integer(&object, "max_depth", options->max_depth);
@@ -143,7 +135,7 @@ const char *dt_options_json(const DtPlan *plan, const DtOptions *options, int64 
     if (plan->task == DT_CLASSIFICATION)
         dt_json_add_text(&object, "criterion", dt_criterion_words[options->criterion]);
     else
-        dt_json_add_text(&object, "transform", dt_transform_words[plan->request.transform]);
+        dt_json_add_text(&object, "transform", dt_transform_words[plan->stated.transform]);
     dt_json_end_object(&object);
 
     Jsonb *json = dt_json_finish(&object);

@@ -1,7 +1,7 @@
 #include "postgres.h"
 
 #include "engine/support/limits.h"
-#include "pg/train/schema.h"
+#include "pg/train/fit.h"
 
 /* A column that holds one value, or one element of an array, which counts from 1. */
 static DtColumn describe(const DtHost *host, const DtPlan *plan, const DtPlanColumn *column,
@@ -12,7 +12,7 @@ static DtColumn describe(const DtHost *host, const DtPlan *plan, const DtPlanCol
                        .element = element,
                        .type = column->type.value};
 
-    /* No row had a column x, so x1 is what a row must call it to be scored. */
+    /* The array form names no column, so a row to be scored must have x1, x2 and so on. */
     if (plan->input == DT_INPUT_ARRAY) {
         result.column = result.name;
         result.element = 0;
@@ -30,7 +30,7 @@ static DtColumn describe(const DtHost *host, const DtPlan *plan, const DtPlanCol
     return result;
 }
 
-/* NULL for a feature, and for a column that the user knows is none. */
+/* NULL for a feature, and for a column that the user excluded or gave another role. */
 static const char *reason_left_out(const DtFeatureReader *reader, const DtPlanColumn *column,
                                    int64 rows)
 {
@@ -135,7 +135,7 @@ DtSchema dt_schema_build(const DtHost *host, const DtFeatureReader *features,
     const DtPlan *plan = features->plan;
     DtSchema schema = {.task = plan->task,
                        .input = plan->input,
-                       .transform = plan->request.transform,
+                       .transform = plan->stated.transform,
                        .rows_skipped = outcome->rows_skipped};
 
     refuse_numbers_as_text(features);
