@@ -22,7 +22,7 @@ static PlannedStmt *plan_and_record(Query *query, const char *sql, int options,
     return plan;
 }
 
-/* capture(recorder regproc): calls recorder(query, recipe, request) for each pass. 0 stops it. */
+/* capture(recorder regproc): calls recorder(query, spec, request) for each pass. 0 stops it. */
 PG_FUNCTION_INFO_V1(capture);
 Datum capture(PG_FUNCTION_ARGS)
 {

@@ -9,12 +9,12 @@ SELECT i AS id, nullif(hashint4(i) % 1000, 3) / 8.0::float8 AS x, sin(i) AS z, i
 FROM generate_series(1, 12000) i;
 CREATE TABLE few AS SELECT * FROM many WHERE id <= 24;
 
-CREATE TABLE captured (number serial, columns text, recipe bytea, inquiry bytea);
+CREATE TABLE captured (number serial, columns text, spec bytea, request bytea);
 
--- The columns that follow the recipe and the inquiry, after the row's place.
-CREATE FUNCTION record_pass(query text, recipe bytea, inquiry bytea) RETURNS integer LANGUAGE sql AS $$
-    INSERT INTO captured (columns, recipe, inquiry)
-    VALUES (substring(query FROM '\$2, [^,]*, ([^)]*)'), recipe, inquiry)
+-- The columns that follow the scan spec and the request, after the row's place.
+CREATE FUNCTION record_pass(query text, spec bytea, request bytea) RETURNS integer LANGUAGE sql AS $$
+    INSERT INTO captured (columns, spec, request)
+    VALUES (substring(query FROM '\$2, [^,]*, ([^)]*)'), spec, request)
     RETURNING number
 $$;
 
@@ -62,20 +62,20 @@ END $$;
 
 CREATE AGGREGATE merged(bytea) (SFUNC = dtree_pass_merge, STYPE = bytea);
 
-CREATE FUNCTION reply_to(columns text, recipe bytea, inquiry bytea, condition text) RETURNS bytea
+CREATE FUNCTION reply_to(columns text, spec bytea, request bytea, condition text) RETURNS bytea
 LANGUAGE plpgsql AS $$
 DECLARE
     reply bytea;
 BEGIN
     EXECUTE format('SELECT dtree_pass(dtree_pass_row($1, $2, ctid, %s)) FROM few WHERE %s',
                    columns, condition)
-    INTO reply USING recipe, inquiry;
+    INTO reply USING spec, request;
     RETURN reply;
 END $$;
 
--- An input is a recipe, an inquiry and a byte that picks the columns. A small limit on memory keeps
--- quick those that ask for a vast reply.
-CREATE FUNCTION fuzz_inquiry(input bytea) RETURNS void LANGUAGE plpgsql SET dtree.max_memory = '2MB'
+-- An input is a scan spec, a request and a byte that picks the columns. A small limit on memory
+-- keeps quick those that ask for a vast reply.
+CREATE FUNCTION fuzz_request(input bytea) RETURNS void LANGUAGE plpgsql SET dtree.max_memory = '2MB'
 AS $$
 DECLARE
     messages bytea[] := messages_in(input);
@@ -119,12 +119,12 @@ DECLARE
 BEGIN
     PERFORM capture_trainings();
     FOR pass IN SELECT c.*, l.number AS pick FROM captured c JOIN column_lists l USING (columns) LOOP
-        IF target = 'inquiry' THEN
-            seed := pass.recipe || divider() || pass.inquiry || divider()
+        IF target = 'request' THEN
+            seed := pass.spec || divider() || pass.request || divider()
                     || set_byte('\x00', 0, pass.pick);
         ELSE
-            seed := reply_to(pass.columns, pass.recipe, pass.inquiry, 'id <= 12') || divider()
-                    || reply_to(pass.columns, pass.recipe, pass.inquiry, 'id > 12');
+            seed := reply_to(pass.columns, pass.spec, pass.request, 'id <= 12') || divider()
+                    || reply_to(pass.columns, pass.spec, pass.request, 'id > 12');
         END IF;
         object := lo_from_bytea(0, seed);
         PERFORM lo_export(object, directory || '/seed' || pass.number);

@@ -1,4 +1,4 @@
-FUZZ_TARGETS = text binary options inquiry reply
+FUZZ_TARGETS = text binary options request reply
 
 .PHONY: fuzz fuzz-short
 
