@@ -6,10 +6,9 @@
 #include "pg/memory.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"
+#include "pg/progress.h"
 #include "pg/train/fit.h"
-#include "pg/train/progress.h"
 #include "pg/train/resolve.h"
-#include "pg/train/schema.h"
 
 static void check_target_ranges(const DtMatrix *targets, const DtSchema *schema)
 {
@@ -70,7 +69,7 @@ static void fit_rows(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit
         dt_progress_expect_folds(fit->options.folds);
     }
     fit->trained = dt_train(fit->arena, &set, &fit->options, want_held_out);
-    dt_notice_model(notices, plan, &fit->options, &fit->trained);
+    dt_notice_model(notices, &rows->features, &fit->options, &fit->trained);
 }
 
 bool dt_has_rows_to_fit(const DtOutcomeReader *outcome, int64 rows)

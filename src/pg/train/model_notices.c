@@ -5,7 +5,7 @@
 #include "engine/support/limits.h"
 #include "pg/train/notices.h"
 
-/* The best size may miss the largest by chance while the error is still falling. */
+/* Noise can put the least error a little before the last size, even while it is falling. */
 #define NEARLY_LARGEST 0.9
 
 static const DtSize *size_of_least_error(const DtModel *model)
@@ -54,10 +54,10 @@ static void notice_validated_size(DtNotices *notices, const DtPlan *plan, const 
     const DtModel *model = &trained->model;
 
     if (model->node_count > 1 && dt_model_is_leaf(model, 0) &&
-        dt_is_news(notices, DT_TOPIC_ONLY_ROOT, ""))
+        dt_is_first_mention(notices, DT_TOPIC_ONLY_ROOT, ""))
         notice_only_root(plan, model);
     if (trained->stopped_at_max_depth && error_is_still_falling(model) &&
-        dt_is_news(notices, DT_TOPIC_TOO_SHALLOW, ""))
+        dt_is_first_mention(notices, DT_TOPIC_TOO_SHALLOW, ""))
         ereport(NOTICE,
                 errmsg("the cross-validated error was still falling at max_depth %d",
                        options->max_depth),
@@ -79,7 +79,8 @@ void dt_notice_fewer_leaves(DtNotices *notices, const DtModel *model, int32 aske
     int32 leaves = dt_shown_tree(model).leaves;
     int32 next = model->summary.shown_size + 1;
 
-    if (leaves >= asked || !dt_is_news(notices, DT_TOPIC_FEWER_LEAVES, psprintf("%d", asked)))
+    if (leaves >= asked ||
+        !dt_is_first_mention(notices, DT_TOPIC_FEWER_LEAVES, psprintf("%d", asked)))
         return;
     ereport(NOTICE,
             errmsg_plural("the tree has %d leaf, not %d", "the tree has %d leaves, not %d", leaves,
@@ -91,7 +92,7 @@ void dt_notice_fewer_leaves(DtNotices *notices, const DtModel *model, int32 aske
                                        : errdetail("No further split lowers its cost."));
 }
 
-/* NULL if no feature has the finding, or none is news. */
+/* Lists the features that have the finding and have not been mentioned; NULL if there are none. */
 static const char *features_with(DtNotices *notices, DtTopic topic, const DtTrained *trained,
                                  DtFinding finding)
 {
@@ -131,23 +132,63 @@ static void notice_findings(DtNotices *notices, const DtPlan *plan, const DtTrai
                 errhint("If it is known only once the target is, name it in option \"exclude\"."));
 }
 
-void dt_notice_model(DtNotices *notices, const DtPlan *plan, const DtOptions *options,
+static bool splits_on(const DtModel *model, uint32 feature)
+{
+    for (int32 node = 0; node < (int32)model->node_count; node = dt_next_shown(model, node)) {
+        if (!dt_model_is_leaf(model, node) &&
+            model->splits[model->nodes[node].split].feature == (int32)feature)
+            return true;
+    }
+    return false;
+}
+
+/* These repeat too often to be left out. One that counts the rows has a notice of its own. */
+static void notice_id_splits(DtNotices *notices, const DtFeatureReader *features,
+                             const DtTrained *trained)
+{
+    const DtModel *model = &trained->model;
+    StringInfoData list = {0};
+
+    for (int i = 0; i < features->plan->other_count; i++) {
+        const DtPlanColumn *column = features->plan->others[i];
+
+        if (!dt_features_are_id_numbers(features, column))
+            continue;
+        for (uint32 f = 0; f < model->feature_count; f++) {
+            if (strcmp(dt_model_text(model, model->features[f].name), column->name) == 0 &&
+                !(trained->findings[f] & DT_COUNTS_ROWS) && splits_on(model, f))
+                (void)dt_mention(notices, DT_TOPIC_SPLITS_ON_ID, column->name, &list);
+        }
+    }
+    if (list.len > 0)
+        ereport(NOTICE, errmsg("the tree splits on a column named like an id: %s", list.data),
+                errdetail("Too few of its values differ to leave it out, so it is a number."),
+                errhint("Name it in option \"exclude\" to leave it out, in \"categorical\" if it "
+                        "names groups, or in \"features\" to silence this."));
+}
+
+void dt_notice_model(DtNotices *notices, const DtFeatureReader *features, const DtOptions *options,
                      const DtTrained *trained)
 {
+    const DtPlan *plan = features->plan;
     DtPruneRule rule = options->pruning.rule;
 
-    if (trained->has_copies && dt_is_news(notices, DT_TOPIC_COPIES, ""))
-        ereport(NOTICE, errmsg("some rows are copies of others, so validation kept them together"),
-                errdetail("They agree in every feature and the target, too often for chance."),
-                errhint("Remove them if they are a mistake, as from a join. If they are real, "
-                        "option \"fold\" lets you choose the folds."));
+    if (trained->has_copies && dt_is_first_mention(notices, DT_TOPIC_COPIES, ""))
+        ereport(
+            NOTICE, errmsg("some rows are copies of others, so validation kept them together"),
+            errdetail("They agree in every feature and the target, too often for chance."),
+            errhint(
+                "If they are real repeats, add a column of random fold numbers and name it in "
+                "option \"fold\", so that each row is held out independently. Remove them only if "
+                "they are a mistake, as from a join."));
     if (trained->is_cut_short) {
-        if (dt_is_news(notices, DT_TOPIC_CUT_SHORT, ""))
+        if (dt_is_first_mention(notices, DT_TOPIC_CUT_SHORT, ""))
             notice_cut_short(&trained->model);
     } else if (rule == DT_PRUNE_LEAVES) {
         dt_notice_fewer_leaves(notices, &trained->model, options->pruning.leaves);
     } else if (rule == DT_PRUNE_MIN || rule == DT_PRUNE_1SE) {
         notice_validated_size(notices, plan, options, trained);
     }
+    notice_id_splits(notices, features, trained);
     notice_findings(notices, plan, trained);
 }

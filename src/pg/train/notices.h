@@ -4,13 +4,15 @@
 #include "fmgr.h"
 #include "lib/stringinfo.h"
 
-#include "pg/train/features.h"
-#include "pg/train/outcome.h"
+#include "pg/rows/features.h"
+#include "pg/rows/outcome.h"
 
 typedef struct DtNotices DtNotices;
 
 typedef enum DtTopic {
     DT_TOPIC_LEFT_OUT,
+    DT_TOPIC_LEFT_OUT_NUMBERS,
+    DT_TOPIC_MOSTLY_NUMBERS,
     DT_TOPIC_TARGET_KIND,
     DT_TOPIC_BLANK_CLASS,
     DT_TOPIC_LOOKALIKES,
@@ -22,6 +24,7 @@ typedef enum DtTopic {
     DT_TOPIC_CUT_SHORT,
     DT_TOPIC_FEWER_LEAVES,
     DT_TOPIC_COUNTS_ROWS,
+    DT_TOPIC_SPLITS_ON_ID,
     DT_TOPIC_HOLES_PREDICT,
     DT_TOPIC_GIVES_TARGET_AWAY
 } DtTopic;
@@ -30,9 +33,9 @@ typedef enum DtTopic {
 DtNotices *dt_notices_for(FunctionCallInfo fcinfo);
 
 /* True only the first time that the statement asks about a topic and subject. */
-bool dt_is_news(DtNotices *notices, DtTopic topic, const char *subject);
+bool dt_is_first_mention(DtNotices *notices, DtTopic topic, const char *subject);
 
-/* Adds a UTF-8 name to a list, which starts as all zeroes, if it is news. */
+/* Adds a UTF-8 name to a list, which starts as all zeroes, unless it has been mentioned. */
 bool dt_mention(DtNotices *notices, DtTopic topic, const char *name, StringInfo list);
 
 /* In row_notices.c: what is known before a tree is grown. `table` is in the server's encoding. */
@@ -41,7 +44,7 @@ void dt_notice_rows(DtNotices *notices, const DtSchema *schema, const DtFeatureR
 void dt_notice_passes(DtNotices *notices, const char *table, bool deals_folds);
 
 /* In model_notices.c: what the tree and its validation show. */
-void dt_notice_model(DtNotices *notices, const DtPlan *plan, const DtOptions *options,
+void dt_notice_model(DtNotices *notices, const DtFeatureReader *features, const DtOptions *options,
                      const DtTrained *trained);
 
 /* If the shown tree has fewer than the `asked` leaves. */
