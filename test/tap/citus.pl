@@ -151,7 +151,8 @@ is(error_of($db, "WITH s AS MATERIALIZED ($narrow) SELECT dtree_train(s, 'y') FR
 is(error_of($db, q{SELECT dtree_train(s, 'y') FROM narrow s}), 'no error', 'both ways');
 
 # The two ways to evaluate that docs/large-tables.md gives. In neither does a row carry the model.
-my $labelled_rows = value_of($db, q{SELECT dtree_evaluate(model, s) -> 'rows' FROM mixed s, models});
+my $labelled_rows =
+  value_of($db, q{SELECT dtree_evaluate(model, s) -> 'rows' FROM mixed s, models});
 my $by_workers = q{SELECT sold, dtree_classify(model, s), count(*) FROM %s s, models
                    GROUP BY 1, 2 ORDER BY 1, 2};
 my $gathered = q{WITH s AS MATERIALIZED (TABLE spread)
@@ -163,6 +164,7 @@ is_deeply(
     'the workers count the confusion'
 );
 is(value_of($db, $gathered), $labelled_rows, 'gathered rows are evaluated');
+
 for my $sql ($counted_there, $gathered) {
     my $plan = join "\n", @{$db->selectcol_arrayref("EXPLAIN (VERBOSE) $sql")};
     unlike($plan, qr/remote_scan[.]model/x, 'and the model stays where it is');
