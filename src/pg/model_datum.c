@@ -7,7 +7,6 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#include "engine/model/check.h"
 #include "engine/model/pack.h"
 #include "pg/model_datum.h"
 #include "pg/pg_host.h"

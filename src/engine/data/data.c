@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/data/scales.h"
+#include "engine/data/node_stats.h"
 
 static double *copy_column(const DtHost *host, const DtMatrix *matrix)
 {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "engine/data/twins.h"
 #include "engine/support/hash.h"
 
 #define DOUBLE_DIGITS 53

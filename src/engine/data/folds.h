@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/data/data.h"
+#include "engine/support/team.h"
 
 typedef struct DtFolds {
     uint32_t count;
@@ -21,3 +22,12 @@ DtFolds dt_folds_create(const DtHost *host, const DtData *data, uint64_t *hashes
                         const DtMatrix *given, uint32_t count);
 
 void dt_folds_deal(const DtHost *host, DtFolds *folds, uint64_t seed, int32_t repeat);
+
+/* Of each row's features and targets. Weights are left out, so scaling them keeps the folds. */
+uint64_t *dt_hash_rows(DtTeam *team, const DtData *data);
+
+/*
+ * Gives twins different hashes, so that they draw their folds independently. Copies keep theirs.
+ * `hashes` go by source row, and `order` has twins side by side. Returns whether there are copies.
+ */
+bool dt_part_twins(const DtHost *host, const DtData *data, const uint32_t *order, uint64_t *hashes);

@@ -94,6 +94,13 @@ typedef struct DtOptions {
     void (*report_progress)(DtPhase phase, int64_t folds_done);
 } DtOptions;
 
+/*
+ * Transforms finite targets in place; "none" and "standardize" leave them alone. Fails on a row of
+ * zeros, and on a negative target where shares are taken. `names` are the targets', for that error.
+ */
+void dt_transform_row(const DtHost *host, DtTransform transform, double *targets,
+                      const char *const *names, uint32_t count);
+
 static inline void dt_report_progress(const DtOptions *options, DtPhase phase, int64_t folds_done)
 {
     if (options->report_progress != NULL)

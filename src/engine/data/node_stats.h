@@ -53,6 +53,15 @@ void dt_node_stats_from_squares(DtNodeStats *stats, const double *scales);
 /* The squared distance of a row's targets from the node's means; for classes, the Brier loss. */
 double dt_distance_from_node(const DtNodeStats *stats, const DtData *data, uint32_t row);
 
+/* The class weights that give each class the same total, from the statistics of all rows. */
+const double *dt_balancing_weights(const DtHost *host, const DtNodeStats *all);
+
+/* A scale of 1 for each target. */
+double *dt_unit_scales(const DtHost *host, uint32_t count);
+
+/* All 1, unless the schema standardizes. Fails on a target that varies too little. */
+const double *dt_target_scales(const DtHost *host, const DtSchema *schema, const DtNodeStats *all);
+
 static inline double dt_node_probability(const DtNodeStats *stats, int32_t label)
 {
     return dt_probability(stats->class_weights[label], stats->weight);

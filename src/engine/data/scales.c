@@ -1,4 +1,5 @@
-#include "engine/data/scales.h"
+/* The factors for classes and targets that follow from the statistics of all rows. */
+#include "engine/data/node_stats.h"
 
 #include <math.h>
 

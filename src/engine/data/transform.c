@@ -1,4 +1,5 @@
-#include "engine/data/transform.h"
+/* The transforms of a row's targets that need no other row. */
+#include "engine/data/input.h"
 
 #include <math.h>
 

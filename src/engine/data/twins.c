@@ -1,4 +1,5 @@
-#include "engine/data/twins.h"
+/* Identical rows in memory: finding them by their hashes, and parting those that are no copies. */
+#include "engine/data/folds.h"
 
 #include "engine/data/copies.h"
 

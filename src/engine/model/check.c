@@ -1,5 +1,6 @@
+/* The validator. Every model passes it on the way in, so the code that reads one checks nothing. */
 /* Messages number records from 0, as the text form of a model does. */
-#include "engine/model/check.h"
+#include "engine/model/pack.h"
 
 #include <math.h>
 #include <string.h>

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "engine/model/check.h"
 #include "engine/model/fields.h"
 #include "engine/support/limits.h"
 

@@ -33,3 +33,12 @@ void dt_check_format_version(const DtHost *host, int64_t version);
 
 /* Fails when a model of that many packed bytes is past the limit. */
 void dt_check_model_bytes(const DtHost *host, uint64_t bytes);
+
+/*
+ * For a model that was just packed, so that its spans and texts lie within it and none overlap.
+ * What only the server can judge (encodings, and the JSON of the options) is left to it.
+ */
+void dt_check_model(const DtHost *host, const DtModel *model);
+
+#define dt_refuse_model(host, ...)                                                                 \
+    dt_fail(host, DT_ERROR_BAD_MODEL, NULL, "invalid dtree model: " __VA_ARGS__)

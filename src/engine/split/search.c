@@ -1,6 +1,5 @@
 #include "engine/split/search.h"
 
-#include "engine/model/threshold.h"
 #include "engine/split/handicap.h"
 
 DtSearch *dt_search_create(const DtHost *host, const DtData *data)
@@ -110,14 +109,6 @@ void dt_search_ordered(const DtFeatureScan *scan)
     scan->search->leading_score = DT_MAX(scan->search->leading_score, *score);
 }
 
-static double threshold_between(double lower, double upper)
-{
-    double middle = isfinite(lower + upper) ? (lower + upper) / 2 : lower / 2 + upper / 2;
-
-    /* Adding zero turns -0 into 0, so that the order of the two cannot show. */
-    return (middle > lower ? dt_tidy_threshold(middle, lower, upper) : upper) + 0.0;
-}
-
 /*
  * Finds a split whose gain is enough. Of several, the lowest threshold wins, and then the one that
  * sends missing rows right. If there is none, the feature's score was that of "IS NULL".
@@ -143,7 +134,7 @@ static DtSplit place_threshold(const DtFeatureScan *scan, double enough)
     }
     if (lowest.found) {
         split.gain = lowest.gain;
-        split.threshold = threshold_between(lowest.lower, lowest.upper);
+        split.threshold = dt_threshold_between(lowest.lower, lowest.upper);
     } else {
         split.gain = scan->search->scores[scan->feature];
         split.threshold = -INFINITY;

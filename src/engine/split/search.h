@@ -90,6 +90,9 @@ double dt_search_bar(const DtSearch *search);
 
 void dt_search_finish(DtSearch *search, DtFeatureScanMaker make_scan, void *method);
 
+/* About midway between two values: above `lower`, and at most `upper`. */
+double dt_threshold_between(double lower, double upper);
+
 /* Asks for a node's split, and forgets earlier answers. `design_effect` is left to the caller. */
 static inline void dt_search_for_splits(DtSearch *search, const DtQuantizer *quantizer,
                                         const DtOptions *options, bool wants_rivals,

@@ -1,7 +1,6 @@
 #include "engine/train/train.h"
 
 #include "engine/data/folds.h"
-#include "engine/data/twins.h"
 #include "engine/kernels/choose.h"
 #include "engine/split/handicap.h"
 #include "engine/train/finish.h"

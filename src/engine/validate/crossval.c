@@ -2,7 +2,6 @@
 #include "engine/validate/crossval.h"
 
 #include "engine/data/folds.h"
-#include "engine/data/twins.h"
 #include "engine/split/handicap.h"
 
 /* About what a fold's tree takes for each leaf while it is grown and ranked. */

@@ -6,7 +6,7 @@
 #include "utils/float.h"
 #include "utils/json.h"
 
-#include "engine/data/transform.h"
+#include "engine/data/input.h"
 #include "engine/support/limits.h"
 #include "pg/pg_host.h"
 #include "pg/rows/outcome.h"

@@ -6,7 +6,7 @@
 #include "utils/builtins.h"
 #include "utils/syscache.h"
 
-#include "engine/data/transform.h"
+#include "engine/data/input.h"
 #include "engine/model/statistics.h"
 #include "engine/support/limits.h"
 #include "pg/pg_host.h"

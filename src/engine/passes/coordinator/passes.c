@@ -1,6 +1,6 @@
 #include "engine/passes/coordinator/passes.h"
 
-#include "engine/data/scales.h"
+#include "engine/data/node_stats.h"
 #include "engine/kernels/choose.h"
 #include "engine/passes/coordinator/steps.h"
 
