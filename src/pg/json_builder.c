@@ -38,7 +38,7 @@ void dt_json_begin_array(DtJson *json, const char *key)
     pushJsonbValue(&json->state, WJB_BEGIN_ARRAY, NULL);
 }
 
-void dt_json_add_value(DtJson *json, const char *key, JsonbValue *value)
+static void add_value(DtJson *json, const char *key, JsonbValue *value)
 {
     add_key(json, key);
     pushJsonbValue(&json->state, key != NULL ? WJB_VALUE : WJB_ELEM, value);
@@ -48,14 +48,14 @@ void dt_json_add_integer(DtJson *json, const char *key, int64 integer)
 {
     JsonbValue value = {.type = jbvNumeric, .val.numeric = int64_to_numeric(integer)};
 
-    dt_json_add_value(json, key, &value);
+    add_value(json, key, &value);
 }
 
 void dt_json_add_boolean(DtJson *json, const char *key, bool boolean)
 {
     JsonbValue value = {.type = jbvBool, .val.boolean = boolean};
 
-    dt_json_add_value(json, key, &value);
+    add_value(json, key, &value);
 }
 
 /* The cast from float8 to numeric would keep only 15 digits. */
@@ -70,14 +70,14 @@ void dt_json_add_figure(DtJson *json, const char *key, double figure)
         value.val.numeric = DatumGetNumeric(DirectFunctionCall3(
             numeric_in, CStringGetDatum(digits), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
     }
-    dt_json_add_value(json, key, &value);
+    add_value(json, key, &value);
 }
 
 void dt_json_add_text(DtJson *json, const char *key, const char *text)
 {
     JsonbValue value = text != NULL ? string_value(text) : (JsonbValue){.type = jbvNull};
 
-    dt_json_add_value(json, key, &value);
+    add_value(json, key, &value);
 }
 
 void dt_json_add_members(DtJson *json, Jsonb *object)

@@ -17,7 +17,6 @@ void dt_json_begin_object(DtJson *json, const char *key);
 void dt_json_begin_array(DtJson *json, const char *key);
 void dt_json_add_integer(DtJson *json, const char *key, int64 integer);
 void dt_json_add_boolean(DtJson *json, const char *key, bool boolean);
-void dt_json_add_value(DtJson *json, const char *key, JsonbValue *value);
 
 /* With every digit that it needs; null unless it is finite. */
 void dt_json_add_figure(DtJson *json, const char *key, double figure);

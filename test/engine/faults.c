@@ -26,7 +26,7 @@ typedef struct Job {
     DtOptions options;
     DtModel expected;
     long most_attempts;
-    bool want_held_out;
+    bool want_predictions;
 } Job;
 
 typedef struct Fault {
@@ -93,7 +93,7 @@ static Ending attempt(const Job *job, Fault fault)
     dt_arena_init(&arena, &parent, &budget);
     watch_resources(fault.resource, fault.request);
     if (setjmp(unwind) == 0) {
-        DtTrained trained = dt_train(&arena, &job->set, &job->options, job->want_held_out);
+        DtTrained trained = dt_train(&arena, &job->set, &job->options, job->want_predictions);
 
         expect_same_model(&trained.model, &job->expected);
     }

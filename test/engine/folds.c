@@ -9,7 +9,7 @@
 #include "tests.h"
 
 /* The rows with this class, or all for -1, fill the folds to within one row of each other. */
-static void expect_even(const Table *table, const DtHeldOutRow *dealt, int folds, int label)
+static void expect_even(const Table *table, const DtHeldOutPrediction *dealt, int folds, int label)
 {
     int *sizes = SCRATCH(int, folds);
     int count = 0;
@@ -28,8 +28,8 @@ static void expect_even(const Table *table, const DtHeldOutRow *dealt, int folds
 }
 
 /* Of the neighbouring rows that share a fold in one deal, the share that do in the other. */
-static double share_kept_together(const Table *table, const DtHeldOutRow *one,
-                                  const DtHeldOutRow *other)
+static double share_kept_together(const Table *table, const DtHeldOutPrediction *one,
+                                  const DtHeldOutPrediction *other)
 {
     int together = 0;
     int kept = 0;
@@ -59,8 +59,8 @@ void test_folds_are_even(void)
     options.folds = folds;
     options.repeats = 2;
 
-    const DtHeldOutRow *first = train(&table, &options).held_out;
-    const DtHeldOutRow *second = first + table.rows;
+    const DtHeldOutPrediction *first = train(&table, &options).predictions;
+    const DtHeldOutPrediction *second = first + table.rows;
 
     for (int label = -1; label < table.class_count; label++) {
         expect_even(&table, first, folds, label);
@@ -68,7 +68,7 @@ void test_folds_are_even(void)
     }
     options.seed++;
     EXPECT(share_kept_together(&table, first, second) < 0.6, "the repeats are alike");
-    EXPECT(share_kept_together(&table, first, train(&table, &options).held_out) < 0.6,
+    EXPECT(share_kept_together(&table, first, train(&table, &options).predictions) < 0.6,
            "two seeds give like folds");
 }
 
@@ -89,7 +89,7 @@ void test_twins_draw_apart(void)
     }
     options.folds = folds;
 
-    const DtHeldOutRow *dealt = train(&table, &options).held_out;
+    const DtHeldOutPrediction *dealt = train(&table, &options).predictions;
     int *twins = SCRATCH(int, cells);
     int *in_fold = SCRATCH(int, (size_t)cells *folds);
     double chi_squared = 0;
@@ -139,12 +139,13 @@ void test_copies_share_a_fold(void)
         int cell =
             (int)(row_values(&table, i)[0] * 12 + row_values(&table, i)[1] * 2 + table.targets[i]);
 
-        in_fold[cell * 10 + trained.held_out[i].fold]++;
+        in_fold[cell * 10 + trained.predictions[i].fold]++;
     }
     for (int i = 0; i < 6 * 6 * 2 * 10; i++)
         EXPECT(in_fold[i] % 2 == 0, "a fold has a row without its copy");
     for (int i = 1; i < count && !has_few_values; i++)
-        EXPECT(rows[i] != rows[i - 1] || trained.held_out[i].fold == trained.held_out[i - 1].fold,
+        EXPECT(rows[i] != rows[i - 1] ||
+                   trained.predictions[i].fold == trained.predictions[i - 1].fold,
                "row %d and its copy are in different folds", rows[i]);
 
     /* Leave-one-out means what it says. */

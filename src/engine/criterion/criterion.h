@@ -1,6 +1,6 @@
 /*
- * What the searches ask of a criterion. Each criterion has a file of its own, and only this file
- * and criterion.c choose among them.
+ * What the searches ask of a criterion. Each criterion has a file of its own, and this file and
+ * criterion.c choose among them. Kernels may have quicker loops for some.
  *
  * They choose by `switch` and not by pointers to functions, because a gain takes a few nanoseconds:
  * a loop that is given a constant criterion compiles to that criterion's arithmetic alone.

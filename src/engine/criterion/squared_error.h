@@ -62,7 +62,8 @@ static DT_INLINE double dt_squared_error_gain(DtSumsLayout layout, const DtCandi
 
 /*
  * (sqrt(ends) + sqrt(stray x the bin's own squared error))^2, as the engine's README derives it.
- * The arguments are those of dt_gain_bound.
+ * `left` and `right` are the weights beside the bin, and `least_product` is its m. The arguments
+ * are as in dt_gain_bound.
  */
 static DT_INLINE double dt_squared_error_bound(const DtCandidate *after, int64_t bin_weight,
                                                double bin_error, double ends)
@@ -71,8 +72,8 @@ static DT_INLINE double dt_squared_error_bound(const DtCandidate *after, int64_t
     double weight = (double)bin_weight;
     double left = (double)(after->left_weight - bin_weight);
     double right = (double)dt_right_weight(after);
-    double most_lopsided = DT_MIN(left * (right + weight), (left + weight) * right);
-    double stray = weight * total / DT_MAX(4 * most_lopsided, weight * total);
+    double least_product = DT_MIN(left * (right + weight), (left + weight) * right);
+    double stray = weight * total / DT_MAX(4 * least_product, weight * total);
     double root = sqrt(DT_MAX(ends, 0)) + sqrt(stray * bin_error);
 
     return root * root;

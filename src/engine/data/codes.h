@@ -1,6 +1,9 @@
 /*
  * The codes of all rows, twice. Whole codes lie feature by feature, to follow one feature through
  * a node. Their leading bits, the bins, lie row by row, to fill a histogram of all features.
+ *
+ * A feature has 32,768 codes. Runs of 256 make its 128 bins, and two bins make one of the 64 slots
+ * of coding.h. A histogram has a cell of sums for each bin.
  */
 #pragma once
 

@@ -53,6 +53,8 @@ static void prepare_targets(const DtHost *host, DtData *data, const DtTrainingSe
                             const DtOptions *options)
 {
     data->target_count = (int32_t)set->schema.target_count;
+
+    /* The true scales follow from statistics, which need some to start with. */
     data->target_scales = dt_unit_scales(host, set->schema.target_count);
     data->targets = *set->targets;
     if (data->target_count == 1) {

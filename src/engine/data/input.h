@@ -49,6 +49,7 @@ typedef struct DtTrainingSet {
     const DtMatrix *folds;   /* one column of indexes below DtOptions.folds, or NULL */
 } DtTrainingSet;
 
+/* Those that users can name come first, in the order of dt_criterion_words. */
 typedef enum DtCriterionName {
     DT_CRITERION_GINI,
     DT_CRITERION_ENTROPY,

@@ -37,7 +37,7 @@ static void run_search(const Division *division, const DtNodeRows *rows)
         dt_lists_search(grower->search, rows->lists);
     else
         dt_bins_search(grower->search, &grower->bin_scratch, division->spec->training->codes,
-                       rows->histogram, rows->sample.rows, rows->sample.row_count);
+                       rows->histogram, rows->pending.rows, rows->pending.row_count);
 }
 
 static void find_splits(const Division *division)
@@ -46,13 +46,13 @@ static void find_splits(const Division *division)
     const DtOptions *options = spec->training->options;
     const DtNodeRows *rows = division->rows;
     DtSearch *search = division->grower->search;
-    bool wants_rivals = spec->keeps_details && rows->sample.row_count >= spec->min_rows_for_rivals;
+    bool wants_rivals = spec->keeps_details && rows->pending.row_count >= spec->min_rows_for_rivals;
 
     dt_search_for_splits(search, rows->quantizer, options, wants_rivals, spec->handicapped);
     if (spec->handicapped != NULL)
         search->goal.design_effect =
             dt_design_effect_of_rows(rows->quantizer, search->total, division->grower->stats,
-                                     rows->sample.rows, rows->sample.row_count);
+                                     rows->pending.rows, rows->pending.row_count);
     run_search(division, rows);
 }
 
@@ -66,19 +66,19 @@ static void find_sides(const Division *division)
         dt_lists_find_sides(rows->lists, rows->data, division->splits, split_levels, grower->sides);
     else
         dt_codes_find_sides(grower->host, division->spec->training->codes, rows->data,
-                            division->splits, split_levels, rows->sample.rows,
-                            rows->sample.row_count, grower->sides);
+                            division->splits, split_levels, rows->pending.rows,
+                            rows->pending.row_count, grower->sides);
 }
 
 static bool left_has_more_weight(const Division *division)
 {
-    const DtSample *sample = &division->rows->sample;
-    DtGrid grid = dt_grid(sample->row_count, division->grower->stats->max_weight);
+    const DtPendingNode *pending = &division->rows->pending;
+    DtGrid grid = dt_grid(pending->row_count, division->grower->stats->max_weight);
     DtExactSum weights[DT_NO_SIDE + 1] = {0};
 
-    for (uint32_t i = 0; i < sample->row_count; i++)
-        dt_exact_add(&weights[division->grower->sides[sample->rows[i]]], grid,
-                     dt_data_weight(division->rows->data, sample->rows[i]));
+    for (uint32_t i = 0; i < pending->row_count; i++)
+        dt_exact_add(&weights[division->grower->sides[pending->rows[i]]], grid,
+                     dt_data_weight(division->rows->data, pending->rows[i]));
     return dt_left_is_larger(dt_exact_value(weights[DT_LEFT]), dt_exact_value(weights[DT_RIGHT]));
 }
 
@@ -86,16 +86,16 @@ static bool left_has_more_weight(const Division *division)
 static bool needs_surrogates(const Division *division)
 {
     const DtTraining *training = division->spec->training;
-    const DtSample *sample = &division->rows->sample;
+    const DtPendingNode *pending = &division->rows->pending;
     const DtSplit *chosen = division->splits;
 
     if (training->options->missing != DT_MISSING_SURROGATE)
         return false;
     if (division->spec->keeps_details || chosen->saw_missing)
         return true;
-    for (uint32_t i = 0; i < sample->held_out_count; i++) {
+    for (uint32_t i = 0; i < pending->held_out_count; i++) {
         double value =
-            dt_data_value(training->data, sample->held_out[i], (uint32_t)chosen->feature);
+            dt_data_value(training->data, pending->held_out[i], (uint32_t)chosen->feature);
 
         if (dt_split_side(chosen, division->grower->search->split_levels, value) == DT_NO_SIDE)
             return true;
@@ -110,22 +110,22 @@ static DtNodeRows observed_rows(const Division *division)
     const DtNodeRows *all = division->rows;
     DtNodeRows observed = *all;
 
-    observed.sample.rows =
-        DT_SCRATCH(grower->host, &grower->observed_rows, uint32_t, all->sample.row_count);
-    observed.sample.row_count = 0;
-    for (uint32_t i = 0; i < all->sample.row_count; i++) {
-        if (grower->sides[all->sample.rows[i]] != DT_NO_SIDE)
-            observed.sample.rows[observed.sample.row_count++] = all->sample.rows[i];
+    observed.pending.rows =
+        DT_SCRATCH(grower->host, &grower->observed_rows, uint32_t, all->pending.row_count);
+    observed.pending.row_count = 0;
+    for (uint32_t i = 0; i < all->pending.row_count; i++) {
+        if (grower->sides[all->pending.rows[i]] != DT_NO_SIDE)
+            observed.pending.rows[observed.pending.row_count++] = all->pending.rows[i];
     }
 
     /* dt_lists_select keeps the rows marked as left, so borrow the sides and then find them again.
      */
     if (all->lists.entries != NULL) {
         observed.lists = dt_lists_reserve(grower->host, &grower->observed_lists, all->data,
-                                          observed.sample.row_count);
-        for (uint32_t i = 0; i < all->sample.row_count; i++)
-            grower->sides[all->sample.rows[i]] =
-                grower->sides[all->sample.rows[i]] == DT_NO_SIDE ? DT_RIGHT : DT_LEFT;
+                                          observed.pending.row_count);
+        for (uint32_t i = 0; i < all->pending.row_count; i++)
+            grower->sides[all->pending.rows[i]] =
+                grower->sides[all->pending.rows[i]] == DT_NO_SIDE ? DT_RIGHT : DT_LEFT;
         dt_lists_select(grower->host, &grower->spare, all->data, all->lists, grower->sides,
                         observed.lists);
         find_sides(division);
@@ -149,7 +149,7 @@ static void find_surrogates(Division *division)
         .min_leaf = 1,
         .skipped_feature = chosen->feature,
     };
-    dt_sums_of_rows(grower->host, &agreement, rows.sample.rows, rows.sample.row_count,
+    dt_sums_of_rows(grower->host, &agreement, rows.pending.rows, rows.pending.row_count,
                     search->total);
     run_search(division, &rows);
     search->goal.quantizer = NULL;
@@ -201,9 +201,9 @@ static uint32_t divide_held_out(const Division *division)
 {
     DtGrower *grower = division->grower;
     const DtTraining *training = division->spec->training;
-    const DtSample *sample = &division->rows->sample;
+    const DtPendingNode *pending = &division->rows->pending;
 
-    if (sample->held_out_count == 0)
+    if (pending->held_out_count == 0)
         return 0;
 
     uint16_t *sides =
@@ -211,63 +211,63 @@ static uint32_t divide_held_out(const Division *division)
 
     if (training->codes != NULL)
         dt_codes_find_sides(grower->host, training->codes, training->data, division->splits,
-                            grower->search->split_levels, sample->held_out, sample->held_out_count,
-                            sides);
-    route_rows(division, training->data, sample->held_out, sample->held_out_count,
+                            grower->search->split_levels, pending->held_out,
+                            pending->held_out_count, sides);
+    route_rows(division, training->data, pending->held_out, pending->held_out_count,
                training->codes != NULL, sides);
-    return divide_rows(grower, sample->held_out, sample->held_out_count, sides);
+    return divide_rows(grower, pending->held_out, pending->held_out_count, sides);
 }
 
 /* A child has a counterpart if all its rows went to one child of the node's counterpart. */
-static void pass_on_counterpart(const Division *division, DtSample *child)
+static void pass_on_counterpart(const Division *division, DtPendingNode *child)
 {
-    const DtSample *sample = &division->rows->sample;
+    const DtPendingNode *pending = &division->rows->pending;
     const uint32_t *places = division->spec->full_tree_places;
-    uint32_t right_start = sample->counterpart_start + (uint32_t)sample->counterpart->left->rows;
+    uint32_t right_start = pending->counterpart_start + (uint32_t)pending->counterpart->left->rows;
     uint32_t right_count = 0;
 
     for (uint32_t i = 0; i < child->row_count; i++)
         right_count +=
             places[dt_data_source_row(division->rows->data, child->rows[i])] >= right_start;
     if (right_count == 0) {
-        child->counterpart = sample->counterpart->left;
-        child->counterpart_start = sample->counterpart_start;
+        child->counterpart = pending->counterpart->left;
+        child->counterpart_start = pending->counterpart_start;
     } else if (right_count == child->row_count) {
-        child->counterpart = sample->counterpart->right;
+        child->counterpart = pending->counterpart->right;
         child->counterpart_start = right_start;
     }
 }
 
-static void make_children(const Division *division, DtSample *children)
+static void make_children(const Division *division, DtPendingNode *children)
 {
-    const DtSample *sample = &division->rows->sample;
+    const DtPendingNode *pending = &division->rows->pending;
     uint32_t left_rows =
-        divide_rows(division->grower, sample->rows, sample->row_count, division->grower->sides);
+        divide_rows(division->grower, pending->rows, pending->row_count, division->grower->sides);
     uint32_t left_held_out = divide_held_out(division);
 
-    DT_ASSERT(left_rows > 0 && left_rows < sample->row_count);
-    children[DT_LEFT] = (DtSample){
-        .rows = sample->rows,
+    DT_ASSERT(left_rows > 0 && left_rows < pending->row_count);
+    children[DT_LEFT] = (DtPendingNode){
+        .rows = pending->rows,
         .row_count = left_rows,
-        .held_out = sample->held_out,
+        .held_out = pending->held_out,
         .held_out_count = left_held_out,
-        .depth = sample->depth + 1,
+        .depth = pending->depth + 1,
     };
-    children[DT_RIGHT] = (DtSample){
-        .rows = sample->rows + left_rows,
-        .row_count = sample->row_count - left_rows,
-        .held_out = sample->held_out != NULL ? sample->held_out + left_held_out : NULL,
-        .held_out_count = sample->held_out_count - left_held_out,
-        .depth = sample->depth + 1,
+    children[DT_RIGHT] = (DtPendingNode){
+        .rows = pending->rows + left_rows,
+        .row_count = pending->row_count - left_rows,
+        .held_out = pending->held_out != NULL ? pending->held_out + left_held_out : NULL,
+        .held_out_count = pending->held_out_count - left_held_out,
+        .depth = pending->depth + 1,
     };
-    if (sample->counterpart != NULL && sample->counterpart->left != NULL) {
+    if (pending->counterpart != NULL && pending->counterpart->left != NULL) {
         pass_on_counterpart(division, &children[DT_LEFT]);
         pass_on_counterpart(division, &children[DT_RIGHT]);
     }
 }
 
 bool dt_divide_node(DtGrower *grower, const DtTreeSpec *spec, DtTreeNode *node,
-                    const DtNodeRows *rows, DtSample *children)
+                    const DtNodeRows *rows, DtPendingNode *children)
 {
     DtSearch *search = grower->search;
     Division division;
@@ -292,13 +292,13 @@ bool dt_divide_node(DtGrower *grower, const DtTreeSpec *spec, DtTreeNode *node,
     if (needs_surrogates(&division))
         find_surrogates(&division);
     if (chosen->saw_missing)
-        route_rows(&division, rows->data, rows->sample.rows, rows->sample.row_count, true,
+        route_rows(&division, rows->data, rows->pending.rows, rows->pending.row_count, true,
                    grower->sides);
     make_children(&division, children);
 
     if (spec->keeps_details) {
         memcpy(chosen + 1 + division.surrogate_count, rivals, rival_count * sizeof(DtSplit));
-        dt_tree_keep_splits(grower->host, &grower->model_nodes, node, chosen,
+        dt_tree_keep_splits(grower->host, &grower->model_nodes, node->detail, chosen,
                             division.surrogate_count, rival_count, search->split_levels);
     }
     return true;

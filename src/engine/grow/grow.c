@@ -14,7 +14,7 @@ typedef struct Inheritance {
 
 typedef struct SharedSubtree {
     DtTreeSpec *spec;
-    DtSample sample;
+    DtPendingNode pending;
     Inheritance inheritance;
     DtTreeNode **root;
 } SharedSubtree;
@@ -109,30 +109,30 @@ void dt_training_reorder(DtTraining *training, const uint32_t *order)
 }
 
 /* Makes the node and leaves its statistics in the grower. Returns whether to try to split it. */
-static bool start_node(DtGrower *grower, DtTreeSpec *spec, const DtData *data, DtSample sample,
-                       DtTreeNode **node)
+static bool start_node(DtGrower *grower, DtTreeSpec *spec, const DtData *data,
+                       DtPendingNode pending, DtTreeNode **node)
 {
     const DtOptions *options = spec->training->options;
 
     /* The same rows grow the same subtree, so a fold that left none out here shares it. */
-    if (sample.counterpart != NULL && sample.counterpart->rows == sample.row_count &&
-        sample.held_out_count == 0) {
-        *node = sample.counterpart;
+    if (pending.counterpart != NULL && pending.counterpart->rows == pending.row_count &&
+        pending.held_out_count == 0) {
+        *node = pending.counterpart;
         return false;
     }
 
     dt_check_cancel(grower->host);
-    dt_node_stats_from_rows(grower->host, grower->stats, data, sample.rows, sample.row_count);
+    dt_node_stats_from_rows(grower->host, grower->stats, data, pending.rows, pending.row_count);
     *node =
         dt_tree_node(grower->host, spec->keeps_details ? &grower->model_nodes : &grower->fold_nodes,
                      grower->stats, spec->keeps_details);
-    if (sample.held_out_count > 0)
+    if (pending.held_out_count > 0)
         (*node)->held_out_loss =
             dt_held_out_loss(grower->host, &grower->fold_nodes, spec->loss_function, grower->stats,
-                             sample.held_out, sample.held_out_count);
+                             pending.held_out, pending.held_out_count);
 
     DtStopReason stop =
-        dt_stopping_rule(options, grower->stats->pure, sample.row_count, sample.depth);
+        dt_stopping_rule(options, grower->stats->pure, pending.row_count, pending.depth);
 
     /* Reading first keeps the threads from contending for it. */
     if (stop == DT_STOP_AT_MAX_DEPTH && !spec->stopped_at_max_depth)
@@ -142,12 +142,12 @@ static bool start_node(DtGrower *grower, DtTreeSpec *spec, const DtData *data, D
 
 static void split_by_lists(DtGrower *grower, DtTreeSpec *spec, DtTreeNode *node, DtNodeRows rows)
 {
-    DtSample children[2];
+    DtPendingNode children[2];
     DtLists parent_lists = rows.lists;
     bool lists_are_divided = false; /* often neither child needs them */
 
     dt_quantizer_fit(grower->quantizer, rows.data, grower->stats);
-    dt_sums_of_node(grower->host, grower->quantizer, grower->stats, rows.sample.rows,
+    dt_sums_of_node(grower->host, grower->quantizer, grower->stats, rows.pending.rows,
                     grower->search->total);
     rows.quantizer = grower->quantizer;
     if (!dt_divide_node(grower, spec, node, &rows, children))
@@ -156,9 +156,9 @@ static void split_by_lists(DtGrower *grower, DtTreeSpec *spec, DtTreeNode *node,
     for (DtSide side = DT_LEFT; side <= DT_RIGHT; side++) {
         DtTreeNode **child = side == DT_LEFT ? &node->left : &node->right;
 
-        rows.sample = children[side];
-        rows.lists.count = rows.sample.row_count;
-        if (start_node(grower, spec, rows.data, rows.sample, child)) {
+        rows.pending = children[side];
+        rows.lists.count = rows.pending.row_count;
+        if (start_node(grower, spec, rows.data, rows.pending, child)) {
             if (!lists_are_divided)
                 dt_lists_divide(grower->host, &grower->spare, rows.data, parent_lists,
                                 grower->sides);
@@ -169,22 +169,23 @@ static void split_by_lists(DtGrower *grower, DtTreeSpec *spec, DtTreeNode *node,
     }
 }
 
-static void sort_and_split(DtGrower *grower, DtTreeSpec *spec, DtTreeNode *node, DtSample sample)
+static void sort_and_split(DtGrower *grower, DtTreeSpec *spec, DtTreeNode *node,
+                           DtPendingNode pending)
 {
     const DtData *data = dt_data_extract(grower->host, &grower->extract, spec->training->data,
-                                         sample.rows, sample.row_count);
+                                         pending.rows, pending.row_count);
     DtNodeRows rows = {
         .data = data,
-        .sample = sample,
-        .lists = dt_lists_reserve(grower->host, &grower->lists, data, sample.row_count),
+        .pending = pending,
+        .lists = dt_lists_reserve(grower->host, &grower->lists, data, pending.row_count),
     };
 
-    rows.sample.rows = numbered_rows(grower, sample.row_count);
+    rows.pending.rows = numbered_rows(grower, pending.row_count);
     for (uint32_t feature = 0; feature < data->feature_count; feature++)
-        sort_feature(grower, data, rows.sample.rows, rows.lists, feature);
+        sort_feature(grower, data, rows.pending.rows, rows.lists, feature);
     split_by_lists(grower, spec, node, rows);
-    for (uint32_t i = 0; i < sample.row_count && spec->orders_rows; i++)
-        sample.rows[i] = data->source_rows[rows.sample.rows[i]];
+    for (uint32_t i = 0; i < pending.row_count && spec->orders_rows; i++)
+        pending.rows[i] = data->source_rows[rows.pending.rows[i]];
 }
 
 static void release_inheritance(const DtHost *host, Inheritance *inheritance)
@@ -195,7 +196,7 @@ static void release_inheritance(const DtHost *host, Inheritance *inheritance)
 }
 
 /* Leaves the node's sums in the grower. The histogram stays empty if not all features fit. */
-static void ensure_histogram(DtGrower *grower, const DtTraining *training, DtSample sample,
+static void ensure_histogram(DtGrower *grower, const DtTraining *training, DtPendingNode pending,
                              Inheritance *own)
 {
     const DtHost *host = grower->host;
@@ -210,17 +211,18 @@ static void ensure_histogram(DtGrower *grower, const DtTraining *training, DtSam
     dt_quantizer_fit(own->quantizer, training->data, grower->stats);
     own->histogram = dt_histogram_plan(own->quantizer->layout, 0, training->data->feature_count);
     if (own->histogram.feature_count < training->data->feature_count) {
-        dt_sums_of_node(host, own->quantizer, grower->stats, sample.rows, total);
+        dt_sums_of_node(host, own->quantizer, grower->stats, pending.rows, total);
         return;
     }
-    dt_histogram_fill(host, &own->histogram, training->codes, own->quantizer, sample.rows,
-                      sample.row_count);
+    dt_histogram_fill(host, &own->histogram, training->codes, own->quantizer, pending.rows,
+                      pending.row_count);
     dt_histogram_sum(&own->histogram, 0, DT_CELLS_PER_FEATURE, total);
 }
 
 /* Fills the smaller child's histogram, and turns the parent's into the larger child's. */
-static Inheritance divide_histogram(DtGrower *grower, const DtTraining *training, DtSample smaller,
-                                    DtSample larger, Inheritance *parent)
+static Inheritance divide_histogram(DtGrower *grower, const DtTraining *training,
+                                    DtPendingNode smaller, DtPendingNode larger,
+                                    Inheritance *parent)
 {
     Inheritance child = {0};
 
@@ -238,20 +240,20 @@ static Inheritance divide_histogram(DtGrower *grower, const DtTraining *training
     return child;
 }
 
-static void grow_by_bins(DtGrower *grower, DtTreeSpec *spec, DtSample sample, Inheritance own,
+static void grow_by_bins(DtGrower *grower, DtTreeSpec *spec, DtPendingNode pending, Inheritance own,
                          DtTreeNode **node);
 
 static void grow_shared_subtree(DtThread *thread, void *context)
 {
     const SharedSubtree *subtree = context;
 
-    grow_by_bins(grower_of(subtree->spec->training, thread), subtree->spec, subtree->sample,
+    grow_by_bins(grower_of(subtree->spec->training, thread), subtree->spec, subtree->pending,
                  subtree->inheritance, subtree->root);
 }
 
 static void grow_or_share(DtGrower *grower, SharedSubtree subtree)
 {
-    if (subtree.spec->shares_subtrees && subtree.sample.row_count >= DT_MIN_SHARED_ROWS &&
+    if (subtree.spec->uses_idle_threads && subtree.pending.row_count >= DT_MIN_SHARED_ROWS &&
         dt_team_wants_job(grower->thread->team))
         dt_team_submit(grower->thread, grow_shared_subtree,
                        dt_pool_copy(grower->host, &grower->model_nodes, &subtree, sizeof(subtree)));
@@ -260,33 +262,33 @@ static void grow_or_share(DtGrower *grower, SharedSubtree subtree)
 }
 
 /* Recurses into the smaller child and loops on the larger, so few histograms wait at any time. */
-static void grow_by_bins(DtGrower *grower, DtTreeSpec *spec, DtSample sample, Inheritance own,
+static void grow_by_bins(DtGrower *grower, DtTreeSpec *spec, DtPendingNode pending, Inheritance own,
                          DtTreeNode **node)
 {
     const DtTraining *training = spec->training;
-    DtSample children[2];
+    DtPendingNode children[2];
 
-    while (start_node(grower, spec, training->data, sample, node)) {
-        if (suits_lists(training, sample.row_count)) {
+    while (start_node(grower, spec, training->data, pending, node)) {
+        if (suits_lists(training, pending.row_count)) {
             release_inheritance(grower->host, &own);
-            sort_and_split(grower, spec, *node, sample);
+            sort_and_split(grower, spec, *node, pending);
             break;
         }
-        ensure_histogram(grower, training, sample, &own);
+        ensure_histogram(grower, training, pending, &own);
 
-        DtNodeRows rows = {.data = training->data, .sample = sample, .quantizer = own.quantizer};
+        DtNodeRows rows = {.data = training->data, .pending = pending, .quantizer = own.quantizer};
 
         rows.histogram = own.histogram.cells != NULL ? &own.histogram : NULL;
         if (!dt_divide_node(grower, spec, *node, &rows, children))
             break;
 
         bool left_is_smaller = children[DT_LEFT].row_count <= children[DT_RIGHT].row_count;
-        DtSample smaller = children[left_is_smaller ? DT_LEFT : DT_RIGHT];
+        DtPendingNode smaller = children[left_is_smaller ? DT_LEFT : DT_RIGHT];
 
-        sample = children[left_is_smaller ? DT_RIGHT : DT_LEFT];
+        pending = children[left_is_smaller ? DT_RIGHT : DT_LEFT];
         grow_or_share(grower,
                       (SharedSubtree){spec, smaller,
-                                      divide_histogram(grower, training, smaller, sample, &own),
+                                      divide_histogram(grower, training, smaller, pending, &own),
                                       left_is_smaller ? &(*node)->left : &(*node)->right});
         node = left_is_smaller ? &(*node)->right : &(*node)->left;
     }
@@ -294,33 +296,33 @@ static void grow_by_bins(DtGrower *grower, DtTreeSpec *spec, DtSample sample, In
 }
 
 /* The training's lists without the rows held out. With no other tree to grow, they need no copy. */
-static DtLists lists_for_tree(DtGrower *grower, const DtTraining *training, DtSample sample)
+static DtLists lists_for_tree(DtGrower *grower, const DtTraining *training, DtPendingNode pending)
 {
     if (training->options->folds == 0)
         return training->sorted;
 
     DtLists lists =
-        dt_lists_reserve(grower->host, &grower->lists, training->data, sample.row_count);
+        dt_lists_reserve(grower->host, &grower->lists, training->data, pending.row_count);
 
     memset(grower->sides, DT_LEFT, training->data->row_count * sizeof(uint16_t));
-    for (uint32_t i = 0; i < sample.held_out_count; i++)
-        grower->sides[sample.held_out[i]] = DT_RIGHT;
+    for (uint32_t i = 0; i < pending.held_out_count; i++)
+        grower->sides[pending.held_out[i]] = DT_RIGHT;
     dt_lists_select(grower->host, &grower->spare, training->data, training->sorted, grower->sides,
                     lists);
     return lists;
 }
 
-void dt_grow(DtThread *thread, DtTreeSpec *spec, DtSample sample, DtTreeNode **root)
+void dt_grow(DtThread *thread, DtTreeSpec *spec, DtPendingNode pending, DtTreeNode **root)
 {
     const DtTraining *training = spec->training;
     DtGrower *grower = grower_of(training, thread);
 
-    DT_ASSERT(sample.row_count + sample.held_out_count == training->data->row_count);
+    DT_ASSERT(pending.row_count + pending.held_out_count == training->data->row_count);
     if (training->codes != NULL)
-        grow_by_bins(grower, spec, sample, (Inheritance){0}, root);
-    else if (start_node(grower, spec, training->data, sample, root))
+        grow_by_bins(grower, spec, pending, (Inheritance){0}, root);
+    else if (start_node(grower, spec, training->data, pending, root))
         split_by_lists(grower, spec, *root,
                        (DtNodeRows){.data = training->data,
-                                    .sample = sample,
-                                    .lists = lists_for_tree(grower, training, sample)});
+                                    .pending = pending,
+                                    .lists = lists_for_tree(grower, training, pending)});
 }

@@ -47,8 +47,8 @@ typedef struct DtTreeSpec {
 
     bool keeps_details; /* all that a model stores of a node, its surrogates and rivals too */
     int64_t min_rows_for_rivals;
-    bool shares_subtrees; /* with idle threads; it is then complete after dt_team_finish */
-    bool orders_rows;     /* leaves the sample's rows in the order of the leaves */
+    bool uses_idle_threads; /* it is then complete only after dt_team_finish */
+    bool orders_rows;       /* leaves the root's rows in the order of the leaves */
 
     const DtLossFunction *loss_function; /* for held-out rows */
     const uint32_t *full_tree_places;    /* for counterparts: each row's place in that order */
@@ -57,7 +57,7 @@ typedef struct DtTreeSpec {
 } DtTreeSpec;
 
 /* The rows of a node that is yet to be grown: those it learns from, and those held out. */
-typedef struct DtSample {
+typedef struct DtPendingNode {
     uint32_t *rows;
     uint32_t row_count;
     uint32_t *held_out;
@@ -66,17 +66,17 @@ typedef struct DtSample {
 
     /*
      * Under leave-one-out, a node of the full tree that has all these rows, or NULL. If it has no
-     * others, its subtree is the one that they would grow. Its rows' places start as given.
+     * others, its subtree is the one that they would grow. Its rows begin at
+     * `counterpart_start` in the full tree's order of leaves.
      */
     DtTreeNode *counterpart;
     uint32_t counterpart_start;
-} DtSample;
+} DtPendingNode;
 
-/* A sample as one of the two searches has it. */
+/* A pending node's rows as one of the two searches has it. */
 typedef struct DtNodeRows {
-    const DtData
-        *data; /* the sample's rows are numbered in this; held-out rows in the training's */
-    DtSample sample;
+    const DtData *data; /* its rows are numbered in this; held-out rows in the training's */
+    DtPendingNode pending;
     const DtQuantizer *quantizer;
     DtLists lists;                /* without entries in a search by histograms */
     const DtHistogram *histogram; /* may be NULL even then */
@@ -91,8 +91,8 @@ DtTraining *dt_training_create(DtTeam *team, const DtData *data, const DtOptions
  */
 void dt_training_reorder(DtTraining *training, const uint32_t *order);
 
-/* The sample's rows and those held out must together be all of the training's. */
-void dt_grow(DtThread *thread, DtTreeSpec *spec, DtSample sample, DtTreeNode **root);
+/* The root's rows and those held out must together be all of the training's. */
+void dt_grow(DtThread *thread, DtTreeSpec *spec, DtPendingNode pending, DtTreeNode **root);
 
 /*
  * One step of dt_grow: chooses a node's split and its surrogates, and sends every row to a child.
@@ -100,4 +100,4 @@ void dt_grow(DtThread *thread, DtTreeSpec *spec, DtSample sample, DtTreeNode **r
  * Otherwise fills both `children`, and leaves each row's side in the grower.
  */
 bool dt_divide_node(DtGrower *grower, const DtTreeSpec *spec, DtTreeNode *node,
-                    const DtNodeRows *rows, DtSample *children);
+                    const DtNodeRows *rows, DtPendingNode *children);

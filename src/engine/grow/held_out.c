@@ -24,8 +24,7 @@ DtLossFunction dt_loss_function(const DtHost *host, const DtData *data, const Dt
     return (DtLossFunction){data, options, losses, total_weight, root_cost, false};
 }
 
-static inline double row_loss(const DtLossFunction *loss_function, const DtNodeStats *node,
-                              uint32_t row)
+double dt_row_loss(const DtLossFunction *loss_function, const DtNodeStats *node, uint32_t row)
 {
     if (loss_function->data->class_count == 0 || loss_function->options->cost == DT_COST_IMPURITY)
         return dt_distance_from_node(node, loss_function->data, row);
@@ -38,18 +37,13 @@ static inline double row_loss(const DtLossFunction *loss_function, const DtNodeS
     return listed != NULL ? listed->cost : mistake.actual != mistake.predicted;
 }
 
-double dt_row_loss(const DtLossFunction *loss_function, const DtNodeStats *node, uint32_t row)
-{
-    return row_loss(loss_function, node, row);
-}
-
 static void keep_prediction(const DtHost *host, DtPool *pool, const DtLossFunction *loss_function,
                             const DtNodeStats *node, DtHeldOutLoss *loss)
 {
     double *losses = DT_POOL_NEW(host, pool, double, loss->row_count);
 
     for (uint32_t i = 0; i < loss->row_count; i++)
-        losses[i] = row_loss(loss_function, node, loss->rows[i]);
+        losses[i] = dt_row_loss(loss_function, node, loss->rows[i]);
     loss->row_losses = losses;
     loss->loss_rows = dt_pool_copy(host, pool, loss->rows, loss->row_count * sizeof(uint32_t));
     loss->means = dt_pool_copy(host, pool, node->means, node->target_count * sizeof(double));
@@ -70,7 +64,7 @@ DtHeldOutLoss *dt_held_out_loss(const DtHost *host, DtPool *pool,
         for (uint32_t i = first; i < DT_MIN(first + step, count); i++) {
             double weight = dt_data_weight(data, rows[i]);
             double u = weight * per_weight;
-            double v = u * (row_loss(loss_function, node, rows[i]) * per_cost);
+            double v = u * (dt_row_loss(loss_function, node, rows[i]) * per_cost);
             bool correct = data->class_count > 0 && data->labels[rows[i]] == node->label;
 
             dt_loss_sums_add(&sums,

@@ -33,13 +33,13 @@ typedef struct DtHeldOutLoss {
 } DtHeldOutLoss;
 
 /* What the tree that did not see a row, pruned as the model is, says about it. */
-typedef struct DtHeldOutRow {
+typedef struct DtHeldOutPrediction {
     int64_t fold;       /* from 0 */
     int32_t label;      /* -1 in regression */
     double probability; /* of that label */
     const double *means;
     double loss; /* unweighted */
-} DtHeldOutRow;
+} DtHeldOutPrediction;
 
 /* How a held-out row's loss is measured, in all the folds of a training. */
 typedef struct DtLossFunction {

@@ -37,8 +37,8 @@ static void keep_levels(DtSpan *span, const uint32_t *from, uint32_t *to, uint32
     *used += span->count;
 }
 
-void dt_tree_keep_splits(const DtHost *host, DtPool *pool, DtTreeNode *node, const DtSplit *splits,
-                         uint32_t surrogate_count, uint32_t rival_count,
+void dt_tree_keep_splits(const DtHost *host, DtPool *pool, DtNodeDetail *detail,
+                         const DtSplit *splits, uint32_t surrogate_count, uint32_t rival_count,
                          const uint32_t *split_levels)
 {
     uint32_t count = 1 + surrogate_count + rival_count;
@@ -55,8 +55,8 @@ void dt_tree_keep_splits(const DtHost *host, DtPool *pool, DtTreeNode *node, con
         keep_levels(&kept[i].left_levels, split_levels, levels, &used);
         keep_levels(&kept[i].right_levels, split_levels, levels, &used);
     }
-    node->detail->splits = kept;
-    node->detail->split_levels = levels;
-    node->detail->figures.surrogate_count = surrogate_count;
-    node->detail->figures.rival_count = rival_count;
+    detail->splits = kept;
+    detail->split_levels = levels;
+    detail->figures.surrogate_count = surrogate_count;
+    detail->figures.rival_count = rival_count;
 }

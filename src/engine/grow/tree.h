@@ -1,4 +1,4 @@
-/* A grown tree, before it is pruned and packed. Trees may share subtrees. */
+/* A grown tree, before it is pruned and packed. Under leave-one-out, trees share nodes. */
 #pragma once
 
 #include "engine/grow/held_out.h"
@@ -41,6 +41,6 @@ DtTreeNode *dt_tree_node(const DtHost *host, DtPool *pool, const DtNodeStats *st
                          bool with_detail);
 
 /* `splits` are the chosen one, its surrogates and its rivals, with spans in `split_levels`. */
-void dt_tree_keep_splits(const DtHost *host, DtPool *pool, DtTreeNode *node, const DtSplit *splits,
-                         uint32_t surrogate_count, uint32_t rival_count,
+void dt_tree_keep_splits(const DtHost *host, DtPool *pool, DtNodeDetail *detail,
+                         const DtSplit *splits, uint32_t surrogate_count, uint32_t rival_count,
                          const uint32_t *split_levels);

@@ -25,12 +25,13 @@ double dt_needed_bound(const DtSearch *search, uint32_t feature, double bar)
 {
     double score = DT_MAX(bar, search->scores[feature]);
 
-    /* Ties and rounding must not close a bin, and DBL_MIN sees to that where all gains are 0. */
+    /* Ties and rounding must not rule a bin out, and DBL_MIN sees to that where all gains are 0. */
     return score - (2 * search->tolerance + DT_BOUND_MARGIN * fabs(score) + DBL_MIN);
 }
 
-/* NULL for a bin that is not open. */
-static DT_INLINE const DtEntry *open_entries(DtSumsLayout layout, const DtBinRun *run, uint32_t bin)
+/* NULL for a bin that is not sorted. */
+static DT_INLINE const DtEntry *sorted_entries(DtSumsLayout layout, const DtBinRun *run,
+                                               uint32_t bin)
 {
     if (run->ends == NULL || run->ends[bin] == 0)
         return NULL;
@@ -41,7 +42,7 @@ static double end_value(const DtFeatureScan *scan, uint32_t bin, bool highest)
 {
     const DtBinRun *run = scan->method;
     const DtQuantizer *quantizer = scan->search->goal.quantizer;
-    const DtEntry *entries = open_entries(quantizer->layout, run, bin);
+    const DtEntry *entries = sorted_entries(quantizer->layout, run, bin);
 
     if (entries == NULL)
         return dt_bin_value(run, bin);
@@ -51,8 +52,8 @@ static double end_value(const DtFeatureScan *scan, uint32_t bin, bool highest)
     return dt_data_value(&quantizer->data, dt_entry_row(entry), scan->feature);
 }
 
-static DT_INLINE DtCutPoint scan_open_bins(DtCriterion criterion, const DtFeatureScan *scan,
-                                           DtCandidate *candidate, double enough)
+static DT_INLINE DtCutPoint scan_sorted_bins(DtCriterion criterion, const DtFeatureScan *scan,
+                                             DtCandidate *candidate, double enough)
 {
     const DtBinRun *run = scan->method;
     const DtSearchGoal *goal = &scan->search->goal;
@@ -63,7 +64,7 @@ static DT_INLINE DtCutPoint scan_open_bins(DtCriterion criterion, const DtFeatur
         dt_candidate_move_sums(criterion, candidate, run->below);
     for (uint32_t bin = 0; bin < run->bin_count; bin++) {
         uint32_t rows = dt_bin_rows(criterion.layout, run, bin);
-        const DtEntry *entries = open_entries(criterion.layout, run, bin);
+        const DtEntry *entries = sorted_entries(criterion.layout, run, bin);
 
         if (rows == 0)
             continue;
@@ -91,12 +92,13 @@ static DT_INLINE DtCutPoint scan_open_bins(DtCriterion criterion, const DtFeatur
     return best;
 }
 
-static DtCutPoint run_open_bins(const DtFeatureScan *scan, DtCandidate *candidate, double enough)
+static DtCutPoint run_sorted_bins(const DtFeatureScan *scan, DtCandidate *candidate, double enough)
 {
-    return DT_FOR_CRITERION(scan->search->goal.quantizer, scan_open_bins, scan, candidate, enough);
+    return DT_FOR_CRITERION(scan->search->goal.quantizer, scan_sorted_bins, scan, candidate,
+                            enough);
 }
 
-DtFeatureScan dt_open_bins_scan(DtSearch *search, uint32_t feature, DtBinRun *run)
+DtFeatureScan dt_sorted_bins_scan(DtSearch *search, uint32_t feature, DtBinRun *run)
 {
-    return (DtFeatureScan){run_open_bins, search, run, feature, run->missing};
+    return (DtFeatureScan){run_sorted_bins, search, run, feature, run->missing};
 }

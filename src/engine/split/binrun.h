@@ -17,9 +17,9 @@ struct DtBinRun {
     double *bounds;
     double greatest_bound;
 
-    /* A bin is open once its rows are sorted. Both are NULL while none is. */
+    /* The rows of the bins that have been sorted. Both are NULL while none has. */
     DtEntry *entries;
-    uint32_t *ends; /* where each bin's entries end; 0 for a bin that is not open */
+    uint32_t *ends; /* where each bin's entries end; 0 for a bin that is not sorted */
 };
 
 /* Scores the thresholds between the bins, and sets the bounds. */
@@ -29,10 +29,10 @@ void dt_score_bins(DtSearch *search, uint32_t feature, DtBinRun *run);
 double dt_needed_bound(const DtSearch *search, uint32_t feature, double bar);
 
 /*
- * Tries the thresholds inside open bins, and when looking for one that is enough, also those
- * between bins. Every bin that matters must be open or hold a single value.
+ * Tries the thresholds inside sorted bins, and when looking for one that is enough, also those
+ * between bins. Every bin that matters must be sorted or hold a single value.
  */
-DtFeatureScan dt_open_bins_scan(DtSearch *search, uint32_t feature, DtBinRun *run);
+DtFeatureScan dt_sorted_bins_scan(DtSearch *search, uint32_t feature, DtBinRun *run);
 
 /* NaN if the bin's rows may differ. */
 static inline double dt_bin_value(const DtBinRun *run, uint32_t bin)

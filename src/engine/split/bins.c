@@ -1,11 +1,11 @@
 /*
  * 1. Score the thresholds between every feature's bins, and bound the gain inside each bin.
  * 2. Where bounds reach the best scores, zoom in: do the same with finer bins over just that range.
- * 3. Open the fine bins that could still win: sort their rows, and score the thresholds inside.
+ * 3. Sort the rows of the fine bins that could still win, and score the thresholds inside them.
  *
  * Say a feature's bins end at gains 3, 9 and 4, with bounds 5, 10 and 9.5, and another feature
  * gains 9.7. Only the second bin is looked into. A bin's bound is at least the gains at its ends,
- * so those around a winning threshold are always open, and show the values that it lies between.
+ * so those around a winning threshold are always sorted, and show the values that it lies between.
  */
 #include "engine/split/bins.h"
 
@@ -71,7 +71,7 @@ static void score_feature(const Binned *binned, uint32_t feature, double *bounds
         dt_score_bins(search, feature, run);
 }
 
-static bool must_open(const DtBinRun *run, uint32_t bin, double needed)
+static bool must_sort(const DtBinRun *run, uint32_t bin, double needed)
 {
     return run->bounds[bin] > needed && isnan(dt_bin_value(run, bin));
 }
@@ -126,7 +126,7 @@ static DtCodedRow *zoom_in(const Binned *binned, uint32_t feature, uint32_t firs
     return rows;
 }
 
-static void open_bins(const Binned *binned, uint32_t feature, double needed, const DtCodedRow *rows,
+static void sort_bins(const Binned *binned, uint32_t feature, double needed, const DtCodedRow *rows,
                       uint32_t row_count)
 {
     const DtHost *host = binned->search->host;
@@ -134,11 +134,11 @@ static void open_bins(const Binned *binned, uint32_t feature, double needed, con
     DtSumsLayout layout = binned->quantizer->layout;
     DtBinRun *run = run_of(binned, feature);
     uint32_t *ends = DT_POOL_NEW(host, &scratch->zooms, uint32_t, run->bin_count);
-    uint32_t places = 1; /* an end of 0 means a bin that is not open */
+    uint32_t places = 1; /* an end of 0 means a bin that is not sorted */
     int shift = run->shift;
 
     for (uint32_t bin = 0; bin < run->bin_count; bin++) {
-        ends[bin] = must_open(run, bin, needed) ? places : 0;
+        ends[bin] = must_sort(run, bin, needed) ? places : 0;
         places += ends[bin] != 0 ? dt_bin_rows(layout, run, bin) : 0;
     }
 
@@ -164,17 +164,17 @@ static void refine_feature(const Binned *binned, uint32_t feature, double bar)
     double needed = dt_needed_bound(search, feature, bar);
     uint32_t first = DT_BINS;
     uint32_t last = 0;
-    bool opens = false;
+    bool sorts = false;
     uint32_t row_count;
 
     for (uint32_t bin = 0; bin < DT_BINS; bin++) {
         if (run->bounds[bin] > needed) {
             first = DT_MIN(first, bin);
             last = bin;
-            opens |= must_open(run, bin, needed);
+            sorts |= must_sort(run, bin, needed);
         }
     }
-    if (!opens)
+    if (!sorts)
         return;
 
     const DtCodedRow *rows = zoom_in(binned, feature, first, last, &row_count);
@@ -183,9 +183,9 @@ static void refine_feature(const Binned *binned, uint32_t feature, double bar)
     needed = dt_needed_bound(search, feature, bar);
     if (run->greatest_bound <= needed)
         return;
-    open_bins(binned, feature, needed, rows, row_count);
+    sort_bins(binned, feature, needed, rows, row_count);
 
-    DtFeatureScan scan = dt_open_bins_scan(search, feature, run);
+    DtFeatureScan scan = dt_sorted_bins_scan(search, feature, run);
 
     dt_search_ordered(&scan);
 }
@@ -260,7 +260,7 @@ static DtFeatureScan make_scan(DtSearch *search, void *method, uint32_t feature)
     /* The histogram that held this feature may have made way for another. */
     if (feature - binned->histogram.first_feature >= binned->histogram.feature_count)
         search_features(binned, feature, feature + 1);
-    return dt_open_bins_scan(search, feature, run_of(binned, feature));
+    return dt_sorted_bins_scan(search, feature, run_of(binned, feature));
 }
 
 static void score_levels_by_code(const Binned *binned, uint32_t feature, uint32_t level_count)

@@ -14,7 +14,7 @@ typedef struct DtBinScratch {
     DtScratch level_cells;
     DtScratch entries;
     DtRowSorter sorter;
-    DtPool zooms; /* the fine bins, and the sorted rows of open ones */
+    DtPool zooms; /* the fine bins, and the sorted rows of some */
 } DtBinScratch;
 
 /*

@@ -180,8 +180,10 @@ static DT_INLINE void search_subsets(DtCriterion criterion, Trial *trial)
 
     trial->candidate = dt_candidate_start(criterion, trial->quantizer, trial->table->total, left);
 
-    /* min_leaf may rule out every good prefix. A node left with two of more classes then tries
-     * more. */
+    /*
+     * A tree of many classes may have a node with only two. It uses the general search if min_leaf
+     * could rule out the best prefix.
+     */
     if (one_dimension && (data->class_count <= 2 || trial->min_leaf == 1)) {
         try_prefixes(criterion, trial, level_keys(trial, true));
     } else if (trial->table->level_count <= DT_FEW_LEVELS) {

@@ -1,6 +1,6 @@
 #include "engine/train/finish.h"
 
-/* The sizes that pruning at the floor has left as they were. The root alone always is one. */
+/* How many sizes came whole through the pruning that made the tree fit. The root always does. */
 static int32_t sizes_above(DtSequence sequence, double floor)
 {
     int32_t count = 1;

@@ -17,7 +17,7 @@ typedef struct DtGrownTree {
     void *context;
 } DtGrownTree;
 
-/* Prunes, validates and assembles. Leaves `held_out` to the caller. */
+/* Prunes, validates and assembles. Leaves `predictions` to the caller. */
 DtTrained dt_finish_training(const DtHost *host, const DtSchema *schema, const DtOptions *options,
                              const DtGrownTree *grown);
 

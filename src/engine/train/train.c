@@ -10,7 +10,7 @@ typedef struct Validation {
     DtTraining *training;
     DtFullTree tree;
     const DtMatrix *given_folds;
-    DtHeldOutRow *held_out;
+    DtHeldOutPrediction *predictions;
 } Validation;
 
 static int threads_for(const DtTrainingSet *set, const DtOptions *options)
@@ -37,11 +37,11 @@ static DtFullTree grow_full_tree(const DtTraining *training, bool *stopped_at_ma
         .handicapped = tree.handicapped,
         .keeps_details = true,
         .min_rows_for_rivals = count / DT_RIVAL_ROW_DIVISOR,
-        .shares_subtrees = true,
+        .uses_idle_threads = true,
         .orders_rows = true,
     };
 
-    dt_grow(leader, &spec, (DtSample){.rows = rows, .row_count = count}, &tree.root);
+    dt_grow(leader, &spec, (DtPendingNode){.rows = rows, .row_count = count}, &tree.root);
     dt_team_finish(training->team);
     *stopped_at_max_depth = spec.stopped_at_max_depth;
     return tree;
@@ -54,11 +54,11 @@ static DtChoice cross_validate(void *context, DtSequence sequence)
     dt_report_progress(validation->training->options, DT_PHASE_VALIDATING, 0);
     validation->tree.sequence = sequence;
     return dt_cross_validate(validation->training, &validation->tree, validation->given_folds,
-                             validation->held_out);
+                             validation->predictions);
 }
 
 DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *options,
-                   bool want_held_out)
+                   bool want_predictions)
 {
     dt_report_progress(options, DT_PHASE_PREPARING, 0);
 
@@ -74,13 +74,14 @@ DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *op
     dt_report_progress(options, DT_PHASE_GROWING, 0);
     validation.tree = grow_full_tree(validation.training, &grown.stopped_at_max_depth);
     grown.root = validation.tree.root;
-    if (want_held_out && options->folds > 0)
-        validation.held_out = DT_NEW(host, DtHeldOutRow, (size_t)options->repeats * data.row_count);
+    if (want_predictions && options->folds > 0)
+        validation.predictions =
+            DT_NEW(host, DtHeldOutPrediction, (size_t)options->repeats * data.row_count);
 
     DtTrained trained = dt_finish_training(host, &set->schema, options, &grown);
 
     dt_team_stop(team);
-    trained.held_out = validation.held_out;
+    trained.predictions = validation.predictions;
     return trained;
 }
 

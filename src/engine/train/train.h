@@ -17,12 +17,12 @@ typedef struct DtTrained {
     bool has_copies;           /* validation kept copied rows together */
     bool is_cut_short;         /* the chosen size did not fit, so the largest that does is shown */
     bool stopped_at_max_depth; /* some leaf of the grown tree might have split further */
-    const DtHeldOutRow *held_out; /* if wanted and validated: [repeat * rows + row] */
+    const DtHeldOutPrediction *predictions; /* if wanted and validated: [repeat * rows + row] */
 } DtTrained;
 
 /* The result lives in `arena`. No thread outlives the call, however it ends. */
 DtTrained dt_train(DtArena *arena, const DtTrainingSet *set, const DtOptions *options,
-                   bool want_held_out);
+                   bool want_predictions);
 
 /* Whether random folds would find copied rows. */
 bool dt_has_copies(DtArena *arena, const DtTrainingSet *set, const DtOptions *options);

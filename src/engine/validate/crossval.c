@@ -48,7 +48,7 @@ static void grow_fold(DtThread *thread, void *context, size_t in_wave)
     const DtHost *host = &thread->host;
     DtGrower *grower = &training->growers[thread->index];
     const uint32_t *starts = validator->folds.starts;
-    DtSample sample = {
+    DtPendingNode pending = {
         .rows = rows_outside_fold(validator, thread, fold),
         .row_count = training->data->row_count - (starts[fold + 1] - starts[fold]),
         .held_out = validator->folds.rows + starts[fold],
@@ -56,8 +56,8 @@ static void grow_fold(DtThread *thread, void *context, size_t in_wave)
     };
     DtTreeSpec spec = {
         .training = training,
-        .handicapped = dt_find_handicapped(host, &grower->fold_nodes, training->data, sample.rows,
-                                           sample.row_count),
+        .handicapped = dt_find_handicapped(host, &grower->fold_nodes, training->data, pending.rows,
+                                           pending.row_count),
         .loss_function = &validator->loss_function,
         .full_tree_places = validator->full_tree_places,
     };
@@ -66,8 +66,8 @@ static void grow_fold(DtThread *thread, void *context, size_t in_wave)
     if (validator->full_tree_places != NULL &&
         same_handicaps(spec.handicapped, validator->tree->handicapped,
                        training->data->feature_count))
-        sample.counterpart = validator->tree->root;
-    dt_grow(thread, &spec, sample, &root);
+        pending.counterpart = validator->tree->root;
+    dt_grow(thread, &spec, pending, &root);
 
     DtFoldLosses losses = dt_fold_losses(host, &grower->kept_losses, root);
 
@@ -133,14 +133,14 @@ static void count_confusion(const DtHost *host, const DtTraining *training, DtFo
     }
 }
 
-static void fill_held_out(const DtHost *host, const DtData *data, DtFoldLosses leaves,
-                          DtHeldOutRow *held_out)
+static void fill_predictions(const DtHost *host, const DtData *data, DtFoldLosses leaves,
+                             DtHeldOutPrediction *predictions)
 {
     for (size_t i = 0; i < leaves.count; i++) {
         const DtHeldOutLoss *leaf = leaves.nodes[i];
 
         for (uint32_t j = 0; j < leaf->row_count; j++) {
-            DtHeldOutRow *row = &held_out[dt_data_source_row(data, leaf->loss_rows[j])];
+            DtHeldOutPrediction *row = &predictions[dt_data_source_row(data, leaf->loss_rows[j])];
 
             row->label = leaf->label;
             row->probability = leaf->probability;
@@ -190,7 +190,7 @@ static DtFoldLosses *run_repeat(const DtHost *host, Validator *validator, DtCurv
 }
 
 DtChoice dt_cross_validate(DtTraining *training, const DtFullTree *tree,
-                           const DtMatrix *given_folds, DtHeldOutRow *held_out)
+                           const DtMatrix *given_folds, DtHeldOutPrediction *predictions)
 {
     const DtHost *host = &dt_team_leader(training->team)->host;
     uint64_t *hashes = dt_hash_rows(training->team, training->data);
@@ -211,17 +211,17 @@ DtChoice dt_cross_validate(DtTraining *training, const DtFullTree *tree,
     };
     size_t fold_count = validator.folds.count;
 
-    validator.loss_function.keep_predictions = held_out != NULL;
+    validator.loss_function.keep_predictions = predictions != NULL;
     validator.full_tree_places = full_tree_places(host, &validator);
 
     /* The first repeat runs last, since its losses give the confusion once the size is chosen. */
     for (int32_t repeat = options->repeats - 1; repeat >= 0; repeat--) {
-        bool keep_losses = held_out != NULL || (repeat == 0 && data->class_count > 0);
+        bool keep_losses = predictions != NULL || (repeat == 0 && data->class_count > 0);
 
         dt_folds_deal(host, &validator.folds, options->seed, repeat);
         repeats[repeat] = run_repeat(host, &validator, &curve, keep_losses);
-        for (uint32_t row = 0; row < data->row_count && held_out != NULL; row++) {
-            held_out[(size_t)repeat * data->row_count + dt_data_source_row(data, row)].fold =
+        for (uint32_t row = 0; row < data->row_count && predictions != NULL; row++) {
+            predictions[(size_t)repeat * data->row_count + dt_data_source_row(data, row)].fold =
                 validator.folds.fold_of_row[row];
             dt_check_cancel_at(host, row);
         }
@@ -234,8 +234,8 @@ DtChoice dt_cross_validate(DtTraining *training, const DtFullTree *tree,
     if (data->class_count > 0)
         count_confusion(host, training, leaves_at(host, repeats[0], fold_count, alpha),
                         &choice.confusion);
-    for (int32_t repeat = 0; repeat < options->repeats && held_out != NULL; repeat++)
-        fill_held_out(host, data, leaves_at(host, repeats[repeat], fold_count, alpha),
-                      held_out + (size_t)repeat * data->row_count);
+    for (int32_t repeat = 0; repeat < options->repeats && predictions != NULL; repeat++)
+        fill_predictions(host, data, leaves_at(host, repeats[repeat], fold_count, alpha),
+                         predictions + (size_t)repeat * data->row_count);
     return choice;
 }

@@ -54,7 +54,7 @@ typedef struct DtFullTree {
 
 /*
  * Grows the folds' trees, puts the validated figures into the full tree's sequence, and chooses
- * the subtree to show. `given_folds` and `held_out` (see DtTrained) may be NULL.
+ * the subtree to show. `given_folds` and `predictions` (see DtTrained) may be NULL.
  */
 DtChoice dt_cross_validate(DtTraining *training, const DtFullTree *tree,
-                           const DtMatrix *given_folds, DtHeldOutRow *held_out);
+                           const DtMatrix *given_folds, DtHeldOutPrediction *predictions);

@@ -107,7 +107,7 @@ static Datum means_array(const double *means, size_t count)
                                            FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }
 
-static void set_held_out(OutputRow *result, const DtRows *rows, const DtHeldOutRow *held_out)
+static void set_held_out(OutputRow *result, const DtRows *rows, const DtHeldOutPrediction *held_out)
 {
     set(result, FOLD,
         rows->plan->fold != NULL
@@ -141,7 +141,7 @@ static OutputRow describe_row(const KeyedRows *keyed, const DtFit *fit, int repe
 
     /* A single row cannot be held out, so it gets no prediction. */
     if (fit->options.folds > 0)
-        set_held_out(&result, rows, &fit->trained.held_out[repeat * rows->values.rows + row]);
+        set_held_out(&result, rows, &fit->trained.predictions[repeat * rows->values.rows + row]);
     return result;
 }
 

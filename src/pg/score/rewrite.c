@@ -115,8 +115,8 @@ static Expr *call_on_columns(const FuncExpr *call, Oid function, DtQuestion ques
     List *arguments = list_make5(
         linitial(call->args), makeNullConst(call->funcresulttype, -1, call->funccollid),
         makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(question), false, true),
-        question == DT_ASK_PROBABILITY_OF ? lthird(call->args)
-                                          : makeNullConst(TEXTOID, -1, InvalidOid),
+        question == DT_SCORE_PROBABILITY_OF ? lthird(call->args)
+                                            : makeNullConst(TEXTOID, -1, InvalidOid),
         names_constant(columns.names));
 
     return (Expr *)makeFuncExpr(function, call->funcresulttype,

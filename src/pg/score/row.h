@@ -12,7 +12,8 @@ typedef struct DtRow {
 } DtRow;
 
 /*
- * These take over fn_extra, and fail unless the data has every feature that the shown tree uses.
+ * These are in arguments.c and call_site.c.
+ * They take over fn_extra, and fail unless the data has every feature that the shown tree uses.
  * The row and its model, which is in the model cache, last until any of them is called again.
  */
 

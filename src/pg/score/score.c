@@ -2,7 +2,10 @@
  * The scoring functions. For each row they
  * 1. find the model in the backend's cache (model_cache.c),
  * 2. bind its features to the data's columns (binding.c), unless an earlier row has (call_site.c),
- * 3. go down the tree, converting only the values that the path tests (row.c).
+ * 3. go down the tree in dt_find_leaf, converting only the values that the path tests (row.c).
+ *
+ * Where it safely can, the planner turns a call on a whole row into dtree_score_columns
+ * (rewrite.c), which takes the same steps with the columns as its arguments.
  */
 #include "postgres.h"
 
@@ -19,22 +22,22 @@
 #include "pg/score/score.h"
 
 const DtScoringFunction dt_scoring_functions[DT_QUESTION_COUNT] = {
-    [DT_ASK_LABEL] = {"dtree_classify", 2, TEXTOID},
-    [DT_ASK_PROBABILITY] = {"dtree_probability", 2, FLOAT8OID},
-    [DT_ASK_PROBABILITY_OF] = {"dtree_probability", 3, FLOAT8OID},
-    [DT_ASK_PROBABILITIES] = {"dtree_probabilities", 2, JSONBOID},
-    [DT_ASK_PREDICTION] = {"dtree_predict", 2, FLOAT8OID},
-    [DT_ASK_CENTROID] = {"dtree_centroid", 2, FLOAT8ARRAYOID},
-    [DT_ASK_LEAF] = {"dtree_leaf", 2, INT4OID},
+    [DT_SCORE_LABEL] = {"dtree_classify", 2, TEXTOID},
+    [DT_SCORE_PROBABILITY] = {"dtree_probability", 2, FLOAT8OID},
+    [DT_SCORE_PROBABILITY_OF] = {"dtree_probability", 3, FLOAT8OID},
+    [DT_SCORE_PROBABILITIES] = {"dtree_probabilities", 2, JSONBOID},
+    [DT_SCORE_PREDICTION] = {"dtree_predict", 2, FLOAT8OID},
+    [DT_SCORE_CENTROID] = {"dtree_centroid", 2, FLOAT8ARRAYOID},
+    [DT_SCORE_LEAF] = {"dtree_leaf", 2, INT4OID},
 };
 
 static bool can_answer(const DtModel *model, DtQuestion question)
 {
-    if (question == DT_ASK_LEAF)
+    if (question == DT_SCORE_LEAF)
         return true;
-    if (question == DT_ASK_PREDICTION)
+    if (question == DT_SCORE_PREDICTION)
         return model->summary.task == DT_REGRESSION && model->target_count == 1;
-    return (question == DT_ASK_CENTROID) == (model->summary.task == DT_REGRESSION);
+    return (question == DT_SCORE_CENTROID) == (model->summary.task == DT_REGRESSION);
 }
 
 static _Noreturn void refuse_question(const DtModel *model, DtQuestion question)
@@ -122,17 +125,17 @@ static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtQuestion questi
     int32 predicted = row->binding->cached->scorer.steps[leaf].label;
 
     switch (question) {
-    case DT_ASK_LABEL:
+    case DT_SCORE_LABEL:
         return copy_of(row->binding->cached->labels[predicted]);
-    case DT_ASK_PROBABILITY:
+    case DT_SCORE_PROBABILITY:
         return Float8GetDatum(dt_class_probability(model, leaf, predicted));
-    case DT_ASK_PROBABILITY_OF:
+    case DT_SCORE_PROBABILITY_OF:
         return Float8GetDatum(probability_of(model, leaf, label));
-    case DT_ASK_PROBABILITIES:
+    case DT_SCORE_PROBABILITIES:
         return probabilities(fcinfo, row, leaf);
-    case DT_ASK_PREDICTION:
+    case DT_SCORE_PREDICTION:
         return Float8GetDatum(dt_node_prediction(model, leaf).means[0]);
-    case DT_ASK_CENTROID:
+    case DT_SCORE_CENTROID:
         return dt_float8_array(dt_node_prediction(model, leaf).means, model->target_count);
     default:
         return Int32GetDatum(dt_row_node_number(row, leaf));
@@ -142,43 +145,43 @@ static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtQuestion questi
 static Datum score(FunctionCallInfo fcinfo, DtQuestion question)
 {
     return answer(fcinfo, dt_row_argument(fcinfo), question,
-                  question == DT_ASK_PROBABILITY_OF ? PG_GETARG_DATUM(2) : 0);
+                  question == DT_SCORE_PROBABILITY_OF ? PG_GETARG_DATUM(2) : 0);
 }
 
 PG_FUNCTION_INFO_V1(dtree_classify);
 Datum dtree_classify(PG_FUNCTION_ARGS)
 {
-    return score(fcinfo, DT_ASK_LABEL);
+    return score(fcinfo, DT_SCORE_LABEL);
 }
 
 PG_FUNCTION_INFO_V1(dtree_probability);
 Datum dtree_probability(PG_FUNCTION_ARGS)
 {
-    return score(fcinfo, PG_NARGS() == 3 ? DT_ASK_PROBABILITY_OF : DT_ASK_PROBABILITY);
+    return score(fcinfo, PG_NARGS() == 3 ? DT_SCORE_PROBABILITY_OF : DT_SCORE_PROBABILITY);
 }
 
 PG_FUNCTION_INFO_V1(dtree_probabilities);
 Datum dtree_probabilities(PG_FUNCTION_ARGS)
 {
-    return score(fcinfo, DT_ASK_PROBABILITIES);
+    return score(fcinfo, DT_SCORE_PROBABILITIES);
 }
 
 PG_FUNCTION_INFO_V1(dtree_predict);
 Datum dtree_predict(PG_FUNCTION_ARGS)
 {
-    return score(fcinfo, DT_ASK_PREDICTION);
+    return score(fcinfo, DT_SCORE_PREDICTION);
 }
 
 PG_FUNCTION_INFO_V1(dtree_centroid);
 Datum dtree_centroid(PG_FUNCTION_ARGS)
 {
-    return score(fcinfo, DT_ASK_CENTROID);
+    return score(fcinfo, DT_SCORE_CENTROID);
 }
 
 PG_FUNCTION_INFO_V1(dtree_leaf);
 Datum dtree_leaf(PG_FUNCTION_ARGS)
 {
-    return score(fcinfo, DT_ASK_LEAF);
+    return score(fcinfo, DT_SCORE_LEAF);
 }
 
 /* Users can call it by hand too. Only the first row is checked, so these must be constants. */
@@ -203,7 +206,7 @@ Datum dtree_score_columns(PG_FUNCTION_ARGS)
     DtQuestion question = PG_GETARG_INT32(DT_COLUMNS_QUESTION);
 
     if (PG_ARGISNULL(DT_COLUMNS_MODEL) ||
-        (question == DT_ASK_PROBABILITY_OF && PG_ARGISNULL(DT_COLUMNS_LABEL)))
+        (question == DT_SCORE_PROBABILITY_OF && PG_ARGISNULL(DT_COLUMNS_LABEL)))
         PG_RETURN_NULL();
     if (unlikely(fcinfo->flinfo->fn_extra == NULL))
         check_columns_call(fcinfo);

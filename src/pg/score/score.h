@@ -3,13 +3,13 @@
 
 /* One for each scoring function. Plans that are sent to other servers hold these numbers. */
 typedef enum DtQuestion {
-    DT_ASK_LABEL,
-    DT_ASK_PROBABILITY,
-    DT_ASK_PROBABILITY_OF,
-    DT_ASK_PROBABILITIES,
-    DT_ASK_PREDICTION,
-    DT_ASK_CENTROID,
-    DT_ASK_LEAF,
+    DT_SCORE_LABEL,
+    DT_SCORE_PROBABILITY,
+    DT_SCORE_PROBABILITY_OF,
+    DT_SCORE_PROBABILITIES,
+    DT_SCORE_PREDICTION,
+    DT_SCORE_CENTROID,
+    DT_SCORE_LEAF,
     DT_QUESTION_COUNT
 } DtQuestion;
 

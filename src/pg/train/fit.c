@@ -43,7 +43,7 @@ void dt_prepare_fit(const DtFeatureReader *features, const DtOutcomeReader *outc
     dt_progress_expect_folds(fit->options.folds * fit->options.repeats);
 }
 
-static void fit_rows(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit *fit)
+static void fit_rows(DtRows *rows, DtNotices *notices, bool want_predictions, DtFit *fit)
 {
     const DtPlan *plan = rows->plan;
 
@@ -68,7 +68,7 @@ static void fit_rows(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit
         set.schema.options_json = dt_options_json(plan, &fit->options, (int64)rows->values.rows);
         dt_progress_expect_folds(fit->options.folds);
     }
-    fit->trained = dt_train(fit->arena, &set, &fit->options, want_held_out);
+    fit->trained = dt_train(fit->arena, &set, &fit->options, want_predictions);
     dt_notice_model(notices, &rows->features, &fit->options, &fit->trained);
 }
 
@@ -80,11 +80,11 @@ bool dt_has_rows_to_fit(const DtOutcomeReader *outcome, int64 rows)
     return rows > 0;
 }
 
-bool dt_fit(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit *fit)
+bool dt_fit(DtRows *rows, DtNotices *notices, bool want_predictions, DtFit *fit)
 {
     if (dt_has_rows_to_fit(&rows->outcome, (int64)rows->values.rows)) {
         fit->arena = dt_training_arena(CurrentMemoryContext);
-        fit_rows(rows, notices, want_held_out, fit);
+        fit_rows(rows, notices, want_predictions, fit);
     }
     dt_progress_end();
     return rows->values.rows > 0;

@@ -19,7 +19,7 @@ void dt_prepare_fit(const DtFeatureReader *features, const DtOutcomeReader *outc
                     DtNotices *notices, DtFit *fit);
 
 /* False when no row has a target. */
-bool dt_fit(DtRows *rows, DtNotices *notices, bool want_held_out, DtFit *fit);
+bool dt_fit(DtRows *rows, DtNotices *notices, bool want_predictions, DtFit *fit);
 
 /* The result of an SQL function that trains: a dtree, or NULL when no row has a target. */
 Datum dt_fit_to_datum(DtRows *rows, FunctionCallInfo fcinfo);

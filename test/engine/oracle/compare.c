@@ -161,8 +161,8 @@ static void compare_figures(const Table *table, DtValidation actual, DtValidatio
     expect_close("cv_accuracy", actual.accuracy, expected.accuracy, PRECISION, 1e-12);
 }
 
-static void compare_held_out(const Comparison *comparison, const DtHeldOutRow *actual,
-                             const DtHeldOutRow *expected)
+static void compare_held_out(const Comparison *comparison, const DtHeldOutPrediction *actual,
+                             const DtHeldOutPrediction *expected)
 {
     const Table *table = comparison->problem->table;
     double precision = loss_precision(table);
@@ -182,7 +182,7 @@ static void compare_held_out(const Comparison *comparison, const DtHeldOutRow *a
 }
 
 static void compare_confusion(const Table *table, const DtModel *model,
-                              const DtHeldOutRow *expected)
+                              const DtHeldOutPrediction *expected)
 {
     int classes = table->class_count;
     int64_t *rows = SCRATCH(int64_t, (size_t)classes * classes);
@@ -197,7 +197,7 @@ static void compare_confusion(const Table *table, const DtModel *model,
                cell % classes, (int)rows[cell]);
 }
 
-static void compare_validation(const Comparison *comparison, const DtHeldOutRow *held_out)
+static void compare_validation(const Comparison *comparison, const DtHeldOutPrediction *held_out)
 {
     const Table *table = comparison->problem->table;
     const DtModel *model = comparison->model;
@@ -265,5 +265,5 @@ void expect_oracle_agrees(const Table *table, const DtOptions *options)
     compare_subtree(&comparison, 0, tree);
     compare_choice(&comparison, tree);
     if (options->folds > 0)
-        compare_validation(&comparison, trained.held_out);
+        compare_validation(&comparison, trained.predictions);
 }

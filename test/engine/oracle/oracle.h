@@ -126,9 +126,9 @@ int choose_size(const DtSize *sizes, int count, int grown_leaves, DtPruning prun
 /* validate.c */
 typedef struct Validated {
     DtValidation shown;
-    DtHeldOutRow *held_out;
+    DtHeldOutPrediction *held_out;
 } Validated;
 
 /* Deals the rows as `dealt` says, and fills in the sequence's figures and wins. */
 Validated cross_validate(const Problem *problem, Sequence sequence, int shown_size,
-                         const DtHeldOutRow *dealt);
+                         const DtHeldOutPrediction *dealt);

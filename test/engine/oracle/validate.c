@@ -16,13 +16,13 @@ static const Node *leaf_of(const Table *table, const Node *node, int row)
     return node;
 }
 
-static DtHeldOutRow describe(const Problem *problem, const Node *leaf, Real loss)
+static DtHeldOutPrediction describe(const Problem *problem, const Node *leaf, Real loss)
 {
     double *means = SCRATCH(double, problem->width);
 
     for (int k = 0; k < problem->width; k++)
         means[k] = (double)leaf->means[k];
-    return (DtHeldOutRow){
+    return (DtHeldOutPrediction){
         .label = leaf->label,
         .probability = leaf->label >= 0 ? means[leaf->label] : NAN,
         .means = means,
@@ -31,7 +31,7 @@ static DtHeldOutRow describe(const Problem *problem, const Node *leaf, Real loss
 }
 
 static void score(const Problem *problem, const Node *tree, Rows rows, Losses *losses,
-                  DtHeldOutRow *held_out)
+                  DtHeldOutPrediction *held_out)
 {
     const Table *table = problem->table;
 
@@ -128,7 +128,7 @@ static Real alpha_for(Sequence sequence, int size)
 
 /* `losses` has an entry for each size, and a last one for the shown tree. */
 static void validate_fold(const Problem *problem, Sequence sequence, int shown_size, Rows training,
-                          Rows held, Losses *losses, DtHeldOutRow *held_out)
+                          Rows held, Losses *losses, DtHeldOutPrediction *held_out)
 {
     DtPruning pruning = problem->options->pruning;
     Node *tree = grow_tree(problem, training,
@@ -148,7 +148,7 @@ static void validate_fold(const Problem *problem, Sequence sequence, int shown_s
 }
 
 static Losses *validate_once(const Problem *problem, Sequence sequence, int shown_size,
-                             const DtHeldOutRow *dealt, DtHeldOutRow *held_out)
+                             const DtHeldOutPrediction *dealt, DtHeldOutPrediction *held_out)
 {
     int rows = problem->table->rows;
     int *parted = SCRATCH(int, rows);
@@ -177,12 +177,12 @@ static void add_share(DtValidation *mean, DtValidation one, int repeats)
 }
 
 Validated cross_validate(const Problem *problem, Sequence sequence, int shown_size,
-                         const DtHeldOutRow *dealt)
+                         const DtHeldOutPrediction *dealt)
 {
     size_t rows = problem->table->rows;
     int repeats = problem->options->repeats;
     double root_cost = sequence.sizes[0].cost;
-    Validated validated = {.held_out = SCRATCH(DtHeldOutRow, rows * repeats)};
+    Validated validated = {.held_out = SCRATCH(DtHeldOutPrediction, rows * repeats)};
     DtSize *once = SCRATCH(DtSize, sequence.count);
 
     for (int size = 0; size < sequence.count; size++)

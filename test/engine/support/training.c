@@ -103,7 +103,7 @@ static void fail_training(const DtHost *host, DtErrorKind kind, const char *mess
     fail("the engine reports: %s", message);
 }
 
-DtTrained train_on(const DtTrainingSet *set, const DtOptions *options, bool want_held_out)
+DtTrained train_on(const DtTrainingSet *set, const DtOptions *options, bool want_predictions)
 {
     static const DtHost parent = {.fail = fail_training, .check_cancel = never_cancel};
     static DtBudget budget = {.limit = SIZE_MAX};
@@ -111,7 +111,7 @@ DtTrained train_on(const DtTrainingSet *set, const DtOptions *options, bool want
 
     dt_arena_init(arena, &parent, &budget);
 
-    DtTrained trained = dt_train(arena, set, options, want_held_out);
+    DtTrained trained = dt_train(arena, set, options, want_predictions);
 
     dt_model_pack(&arena->host, &trained.model, 0);
     return trained;

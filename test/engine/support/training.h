@@ -8,7 +8,7 @@
 DtTrainingSet training_set(const Table *table);
 
 /* The model has passed the validator. Any error fails the case. */
-DtTrained train_on(const DtTrainingSet *set, const DtOptions *options, bool want_held_out);
+DtTrained train_on(const DtTrainingSet *set, const DtOptions *options, bool want_predictions);
 
 /* The same, with the held-out rows if there are folds. */
 DtTrained train(const Table *table, const DtOptions *options);

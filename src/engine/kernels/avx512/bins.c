@@ -59,8 +59,8 @@ DT_AVX512 static DT_INLINE __m512d bounds_of(EightBins bins, __m512d left, __m51
 {
     __m512d rows = _mm512_cvtepi64_pd(bins.rows);
     __m512d rows_by_total = rows * (left + rows + right);
-    __m512d most_lopsided = _mm512_min_pd(left * (right + rows), (left + rows) * right);
-    __m512d stray = bins.errors * rows_by_total / _mm512_max_pd(4 * most_lopsided, rows_by_total);
+    __m512d least_product = _mm512_min_pd(left * (right + rows), (left + rows) * right);
+    __m512d stray = bins.errors * rows_by_total / _mm512_max_pd(4 * least_product, rows_by_total);
 
     return ends + stray + 2 * _mm512_sqrt_pd(ends * stray);
 }

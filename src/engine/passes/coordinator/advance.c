@@ -102,16 +102,13 @@ static void add_children(DtCoordinator *coordinator, DtTopNode *node)
 static void keep_split(DtCoordinator *coordinator, DtTopNode *node)
 {
     const DtSearch *search = coordinator->search;
+    DtNodeDetail in_fold = {0}; /* a fold's tree keeps no details */
+    DtNodeDetail *detail = node->tree == 0 ? (*node->grown)->detail : &in_fold;
 
-    /* A fold's node has no details to keep its split in, so it borrows these. */
-    DtNodeDetail kept = {0};
-    DtTreeNode in_fold = {.detail = &kept};
-    DtTreeNode *keeper = node->tree == 0 ? *node->grown : &in_fold;
-
-    dt_tree_keep_splits(coordinator->host, &coordinator->pool, keeper, search->found, 0,
+    dt_tree_keep_splits(coordinator->host, &coordinator->pool, detail, search->found, 0,
                         (uint32_t)search->found_count - 1, search->split_levels);
-    node->split = keeper->detail->splits[0];
-    node->split_levels = keeper->detail->split_levels;
+    node->split = detail->splits[0];
+    node->split_levels = detail->split_levels;
     node->left_rows = dt_slices_left_rows(search, node->slices, search->found);
 }
 

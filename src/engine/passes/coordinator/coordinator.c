@@ -185,7 +185,7 @@ double dt_subtree_bytes(const DtCoordinator *coordinator, const DtTopNode *node,
 
 /*
  * The full tree also ranks rivals, whose gains are weak and flat. With coarse bins nearly all of
- * theirs would have to be opened, so it gets more. But every worker sends its own cells, and
+ * theirs would need another pass, so it gets more. But every worker sends its own cells, and
  * together they should stay far fewer than the rows.
  */
 double dt_bins_for_node(const DtCoordinator *coordinator, const DtTopNode *node)

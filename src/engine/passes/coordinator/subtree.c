@@ -49,11 +49,11 @@ static const DtMatrix *read_rows(const DtCoordinator *coordinator, size_t count,
     return matrix;
 }
 
-static DtSample sample_of_rows(const DtCoordinator *coordinator, const DtTopNode *node,
-                               const DtPass *pass, const DtMatrix *rows)
+static DtPendingNode pending_node(const DtCoordinator *coordinator, const DtTopNode *node,
+                                  const DtPass *pass, const DtMatrix *rows)
 {
     const DtHost *host = &coordinator->work->host;
-    DtSample sample = {
+    DtPendingNode pending = {
         .rows = DT_NEW(host, uint32_t, rows->rows),
         .held_out = DT_NEW(host, uint32_t, node->tree > 0 ? rows->rows : 0),
         .depth = node->depth,
@@ -61,13 +61,13 @@ static DtSample sample_of_rows(const DtCoordinator *coordinator, const DtTopNode
 
     for (uint32_t i = 0; i < rows->rows; i++) {
         if (dt_pass_holds_out(pass, node->tree, dt_matrix_row(rows, i)))
-            sample.held_out[sample.held_out_count++] = i;
+            pending.held_out[pending.held_out_count++] = i;
         else
-            sample.rows[sample.row_count++] = i;
+            pending.rows[pending.row_count++] = i;
         if (i % dt_rows_per_check(rows->width) == 0)
             dt_check_cancel(host);
     }
-    return sample;
+    return pending;
 }
 
 static void grow_subtree(DtCoordinator *coordinator, DtTopNode *node, const DtPass *pass,
@@ -75,7 +75,7 @@ static void grow_subtree(DtCoordinator *coordinator, DtTopNode *node, const DtPa
 {
     const DtMatrix *rows = read_rows(coordinator, node->all_rows.rows, offset);
     DtData data = dt_data_of_rows(&coordinator->work->host, coordinator, rows);
-    DtSample sample = sample_of_rows(coordinator, node, pass, rows);
+    DtPendingNode pending = pending_node(coordinator, node, pass, rows);
     DtOptions options = coordinator->options;
     DtLossFunction loss_function = coordinator->loss_function;
     bool is_small = rows->rows * rows->width < DT_MIN_THREADED_WORK;
@@ -91,12 +91,12 @@ static void grow_subtree(DtCoordinator *coordinator, DtTopNode *node, const DtPa
         .training = dt_training_create(team, &data, &options),
         .handicapped = coordinator->trees[node->tree].handicapped,
         .keeps_details = node->tree == 0,
-        .shares_subtrees = node->tree == 0,
+        .uses_idle_threads = node->tree == 0,
         .min_rows_for_rivals = dt_min_rows_for_rivals(coordinator),
         .loss_function = &loss_function,
     };
 
-    dt_grow(dt_team_leader(team), &spec, sample, &root);
+    dt_grow(dt_team_leader(team), &spec, pending, &root);
     dt_team_finish(team);
     dt_team_stop(team);
     dt_release(&coordinator->work->host, rows->blocks[0]);
