@@ -2,11 +2,18 @@
 
 #include "engine/support/sort.h"
 
+/* Past this many cells, merging before growing keeps memory in proportion to the different pairs.
+ */
+#define MANY_CELLS 65536
+
 void dt_confusion_add(const DtHost *host, DtConfusionMatrix *matrix, DtConfusion cell)
 {
-    /* Merging before growing keeps the memory in proportion to the different pairs. */
-    if (matrix->count == matrix->capacity)
-        dt_confusion_merge(host, matrix);
+    if (matrix->count == matrix->capacity) {
+        if (matrix->count >= MANY_CELLS)
+            dt_confusion_merge(host, matrix);
+        matrix->cells = dt_reserve(host, matrix->cells, &matrix->capacity, 2 * matrix->count + 1,
+                                   sizeof(DtConfusion));
+    }
     matrix->cells[matrix->count++] = cell;
 }
 
@@ -23,9 +30,6 @@ void dt_confusion_merge(const DtHost *host, DtConfusionMatrix *matrix)
     dt_sort(host, &scratch, pairs, count, order);
     for (uint32_t i = 0; i < count; i++)
         merged.capacity += order[i] & DT_ENTRY_NEW_VALUE;
-
-    /* Room for as many again, so that merging stays a constant cost for each cell added. */
-    merged.capacity = 2 * merged.capacity + 64;
     merged.cells = DT_NEW(host, DtConfusion, merged.capacity);
     for (uint32_t i = 0; i < count; i++) {
         DtConfusion cell = matrix->cells[dt_entry_row(order[i])];

@@ -80,11 +80,11 @@ static Oid find_score_columns(const FuncExpr *call)
 }
 
 /* DT_QUESTION_COUNT for any other function that has been given this support function. */
-static DtQuestion question_of(const FuncExpr *call)
+static DtScoreKind question_of(const FuncExpr *call)
 {
     const char *symbol = symbol_of(call->funcid);
 
-    for (DtQuestion question = 0; question < DT_QUESTION_COUNT; question++) {
+    for (DtScoreKind question = 0; question < DT_QUESTION_COUNT; question++) {
         const DtScoringFunction *function = &dt_scoring_functions[question];
 
         if (strcmp(function->name, symbol) == 0 &&
@@ -109,7 +109,7 @@ static Const *names_constant(const List *names)
     return makeConst(TEXTARRAYOID, -1, InvalidOid, -1, PointerGetDatum(array), false, false);
 }
 
-static Expr *call_on_columns(const FuncExpr *call, Oid function, DtQuestion question,
+static Expr *call_on_columns(const FuncExpr *call, Oid function, DtScoreKind question,
                              DtDataColumns columns)
 {
     List *arguments = list_make5(
@@ -127,7 +127,7 @@ static Expr *call_on_columns(const FuncExpr *call, Oid function, DtQuestion ques
 /* NULL to decline. */
 static Expr *simplify(PlannerInfo *root, FuncExpr *call)
 {
-    DtQuestion question = question_of(call);
+    DtScoreKind question = question_of(call);
 
     if (question == DT_QUESTION_COUNT || !dt_query_allows_rewrite(root, lsecond(call->args)))
         return NULL;

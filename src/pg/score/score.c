@@ -31,7 +31,7 @@ const DtScoringFunction dt_scoring_functions[DT_QUESTION_COUNT] = {
     [DT_SCORE_LEAF] = {"dtree_leaf", 2, INT4OID},
 };
 
-static bool can_answer(const DtModel *model, DtQuestion question)
+static bool can_answer(const DtModel *model, DtScoreKind question)
 {
     if (question == DT_SCORE_LEAF)
         return true;
@@ -40,7 +40,7 @@ static bool can_answer(const DtModel *model, DtQuestion question)
     return (question == DT_SCORE_CENTROID) == (model->summary.task == DT_REGRESSION);
 }
 
-static _Noreturn void refuse_question(const DtModel *model, DtQuestion question)
+static _Noreturn void refuse_question(const DtModel *model, DtScoreKind question)
 {
     const char *kind = "a classification model";
     const char *fitting = "dtree_classify or dtree_probability";
@@ -114,7 +114,7 @@ Datum dt_float8_array(const double *values, uint32 count)
 }
 
 /* The result never points into the model, which another call may drop from the cache. */
-static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtQuestion question, Datum label)
+static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtScoreKind question, Datum label)
 {
     const DtModel *model = dt_row_model(row);
 
@@ -142,7 +142,7 @@ static Datum answer(FunctionCallInfo fcinfo, const DtRow *row, DtQuestion questi
     }
 }
 
-static Datum score(FunctionCallInfo fcinfo, DtQuestion question)
+static Datum score(FunctionCallInfo fcinfo, DtScoreKind question)
 {
     return answer(fcinfo, dt_row_argument(fcinfo), question,
                   question == DT_SCORE_PROBABILITY_OF ? PG_GETARG_DATUM(2) : 0);
@@ -203,7 +203,7 @@ static pg_noinline void check_columns_call(FunctionCallInfo fcinfo)
 PG_FUNCTION_INFO_V1(dtree_score_columns);
 Datum dtree_score_columns(PG_FUNCTION_ARGS)
 {
-    DtQuestion question = PG_GETARG_INT32(DT_COLUMNS_QUESTION);
+    DtScoreKind question = PG_GETARG_INT32(DT_COLUMNS_QUESTION);
 
     if (PG_ARGISNULL(DT_COLUMNS_MODEL) ||
         (question == DT_SCORE_PROBABILITY_OF && PG_ARGISNULL(DT_COLUMNS_LABEL)))

@@ -2,7 +2,7 @@
 #pragma once
 
 /* One for each scoring function. Plans that are sent to other servers hold these numbers. */
-typedef enum DtQuestion {
+typedef enum DtScoreKind {
     DT_SCORE_LABEL,
     DT_SCORE_PROBABILITY,
     DT_SCORE_PROBABILITY_OF,
@@ -11,7 +11,7 @@ typedef enum DtQuestion {
     DT_SCORE_CENTROID,
     DT_SCORE_LEAF,
     DT_QUESTION_COUNT
-} DtQuestion;
+} DtScoreKind;
 
 typedef struct DtScoringFunction {
     const char *name;
