@@ -21,6 +21,9 @@ PG_CPPFLAGS = -I$(ROOT)/src $(if $(ASSERTIONS),-DDT_ASSERTIONS)
 PG_CFLAGS = -std=gnu11 -pthread $(FLOAT_CFLAGS) -Wno-declaration-after-statement
 PG_CFLAGS += $(if $(WERROR),-Werror)
 
+# Otherwise the speed of a hot loop changes with the size of whatever is linked before it.
+PG_CFLAGS += -falign-functions=64
+
 # A server built by gcc passes on options and attributes that clang lacks.
 CLANG_CFLAGS = -Wno-ignored-attributes -Wno-ignored-optimization-argument \
 	-Wno-unknown-warning-option -Wno-compound-token-split-by-macro
