@@ -1,6 +1,6 @@
 /*
  * The engine against the oracle. Small tables are searched by sorted lists alone, large ones by
- * histograms first, and medium ones lie on both sides of the switch (see train/tuning.h).
+ * histograms first, and medium ones lie on both sides of the switch (see support/tuning.h).
  */
 #include "oracle/compare.h"
 #include "support/generate.h"

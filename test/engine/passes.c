@@ -404,7 +404,7 @@ static DtBytes damaged(DtBytes bytes)
     return (DtBytes){copy, random_chance(0.1) ? (size_t)random_between(0, reach) : bytes.size};
 }
 
-static void serve_inquiry(const Remote *remote, const DtHost *host, DtBytes request)
+static void serve_request(const Remote *remote, const DtHost *host, DtBytes request)
 {
     DtPass *pass = dt_pass_open(host, request);
     DtPassReply merged = {0};
@@ -424,13 +424,13 @@ static void serve_inquiry(const Remote *remote, const DtHost *host, DtBytes requ
     dt_reply_merge(host, &merged, damaged(reply));
 }
 
-static void serve_damaged_inquiry(Remote *remote, DtBytes request)
+static void serve_damaged_request(Remote *remote, DtBytes request)
 {
     DtArena *arena = new_arena(64 << 20);
 
     may_refuse = true;
     if (setjmp(refusal) == 0)
-        serve_inquiry(remote, &arena->host, damaged(request));
+        serve_request(remote, &arena->host, damaged(request));
     else
         EXPECT(refused_for == DT_ERROR_BAD_DATA || refused_for == DT_ERROR_MEMORY_BUDGET ||
                    refused_for == DT_ERROR_OUT_OF_MEMORY,
@@ -447,6 +447,6 @@ void test_passes_refuse_damage(void)
     Remote *remote = remote_table(&table);
 
     options.folds = 2;
-    remote->before_pass = serve_damaged_inquiry;
+    remote->before_pass = serve_damaged_request;
     train_in_passes(remote, &options, random_allowance(&table), PLENTY);
 }

@@ -77,8 +77,7 @@ static void find_shares(DtNodeStats *stats, const DtData *data, const uint32_t *
     }
 }
 
-/* Each class has an exact sum with a grid of its own, or a light one would be lost beside a heavy
- * one. */
+/* Each class is summed on a grid of its own, or a light one would be lost beside a heavy one. */
 static void weigh_shares(DtNodeStats *stats, const DtData *data, const uint32_t *rows,
                          uint32_t count)
 {

@@ -118,8 +118,7 @@ static DtNodeRows observed_rows(const Division *division)
             observed.pending.rows[observed.pending.row_count++] = all->pending.rows[i];
     }
 
-    /* dt_lists_select keeps the rows marked as left, so borrow the sides and then find them again.
-     */
+    /* dt_lists_select keeps the rows marked as left, so borrow the sides and find them again. */
     if (all->lists.entries != NULL) {
         observed.lists = dt_lists_reserve(grower->host, &grower->observed_lists, all->data,
                                           observed.pending.row_count);
@@ -166,8 +165,7 @@ static void route_rows(const Division *division, const DtData *data, const uint3
     if (only_missing && division->surrogate_count == 0) {
         uint16_t fallback = dt_missing_side(division->splits);
 
-        /* Turns DT_NO_SIDE into the fallback without a branch, since missing rows come at random.
-         */
+        /* Turns DT_NO_SIDE into the fallback. No branch, since missing rows come at random. */
         for (uint32_t i = 0; i < count; i++)
             sides[rows[i]] -= (sides[rows[i]] == DT_NO_SIDE) * (DT_NO_SIDE - fallback);
         return;

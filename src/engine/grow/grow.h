@@ -73,7 +73,7 @@ typedef struct DtPendingNode {
     uint32_t counterpart_start;
 } DtPendingNode;
 
-/* A pending node's rows as one of the two searches has it. */
+/* A pending node's rows, as one of the two searches has them. */
 typedef struct DtNodeRows {
     const DtData *data; /* its rows are numbered in this; held-out rows in the training's */
     DtPendingNode pending;

@@ -2,8 +2,7 @@
 
 #include "engine/support/sort.h"
 
-/* Past this many cells, merging before growing keeps memory in proportion to the different pairs.
- */
+/* Past this many cells, merge before growing, so that memory follows the different pairs. */
 #define MANY_CELLS 65536
 
 void dt_confusion_add(const DtHost *host, DtConfusionMatrix *matrix, DtConfusion cell)

@@ -115,8 +115,7 @@ DtRanking dt_rank_nodes(const DtHost *host, const DtTreeNode *root)
     return ranking;
 }
 
-/* The inner nodes' indexes, by rising alpha. Only they are sorted, since all might not fit entries.
- */
+/* The inner nodes' indexes, by rising alpha. With the leaves they might not fit a DtEntry. */
 static uint32_t *weakest_first(const DtHost *host, const DtRanking *ranking)
 {
     size_t inner_count = (size_t)ranking->count / 2;

@@ -106,8 +106,7 @@ static Opening plan_opening(const Asker *asker, const DtTopNode *node, bool may_
                      (uint32_t)fmax(cells, FEWEST_CELLS), room};
 }
 
-/* Even steps in value suit most ranges. Every other round uses sort keys, which suit skewed ones.
- */
+/* Even steps in value suit most ranges. Every other round uses sort keys, for skewed ones. */
 static double cells_per_unit(const DtTopNode *node, const DtSlice *slice, uint32_t cells)
 {
     double rate = cells / (slice->high - slice->low);

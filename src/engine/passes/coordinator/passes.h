@@ -1,5 +1,4 @@
-/* Training on rows that do not fit in memory, by passes over them where they are. See ../README.md.
- */
+/* Training on rows that do not fit in memory, by passes over them. See ../README.md. */
 #pragma once
 
 #include "engine/passes/protocol/source.h"

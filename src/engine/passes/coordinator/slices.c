@@ -100,8 +100,7 @@ void dt_slices_clear(const DtHost *host, DtSlices *slices)
     *slices = (DtSlices){0};
 }
 
-/* Closes the slices whose bounds fall short. Returns how far the search is, by this feature alone.
- */
+/* Closes the slices whose bounds fall short. Returns how far this feature lets the search be. */
 static DtSearchState close_slices(DtSlices *slices, double needed, double needed_to_win)
 {
     DtSearchState state = DT_SEARCH_DONE;

@@ -59,8 +59,7 @@ void dt_slices_from_ranges(DtCoordinator *coordinator, DtTopNode *node, const Dt
 /* The code of an ordered feature's value, or a category's level. */
 uint32_t dt_feature_code(const DtCoordinator *coordinator, uint32_t feature, double value);
 
-/* fetch.c: finishes the nodes that need rows, in one pass for all trees. False if there are none.
- */
+/* fetch.c: finishes the nodes that need rows, in one pass for all trees. False if none does. */
 bool dt_finish_small_nodes(DtCoordinator *coordinator);
 
 /*

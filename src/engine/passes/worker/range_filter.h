@@ -1,5 +1,4 @@
-/* Finding which of a feature's ranges a value lies in. Most lie in none, and are rejected quickly.
- */
+/* Finding which of a feature's ranges holds a value. Most lie in none, and are quickly rejected. */
 #pragma once
 
 #include "engine/passes/protocol/request.h"
